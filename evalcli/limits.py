@@ -1,0 +1,26 @@
+"""The stated limits. Input past one is refused before any long work starts."""
+
+from decimal import Decimal
+
+from evalcli.errors import UsageError
+
+COLUMNS = 100_000
+LINE_BYTES = 16 << 20
+CLASSES = 50_000
+MATRIX_CLASSES = 2_000
+CONFIG_BYTES = 1 << 20
+CONFIG_DEPTH = 32
+ROUNDS = 10_000
+LEAVE_ONE_OUT_ROUNDS = 100_000
+RESAMPLES = 1_000_000
+TOTAL_COUNT = 2**53
+THRESHOLD_STEPS = 1_000_000
+CURVES = 2_000
+TUNING_CANDIDATES = 10_000
+DESIGN_COLUMNS = 2_000
+LISTED_RULES = 2**16
+
+
+def check(amount: float | Decimal, limit: int, what: str) -> None:
+    if amount > limit:
+        raise UsageError(f"Too many {what}: {int(amount):,}, and the limit is {limit:,}.")

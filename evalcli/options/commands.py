@@ -1,0 +1,99 @@
+"""The options of each command."""
+
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from evalcli.options import shared, values
+from evalcli.options.declare import option
+from evalcli.options.shared import column, gate_option, interval_option, metric_option, options, output_option
+from evalcli.options.values import choice, switch, whole
+
+
+@options
+class SplitOptions(shared.Scheme, shared.Labelled):
+    output: Path | None = output_option(
+        "Write here, or to stdout with -. Without it, NAME.split.SUFFIX.", Path, "FILE", short="-o", rivals="target"
+    )
+    dir: Path | None = output_option("Write DIR/ROUND/train and test files instead.", Path, "DIR", rivals="target")
+    column: str | None = output_option("A name for the added column.", str, "NAME")
+    force: bool = output_option("Replace an output that has other content.", switch)
+
+
+@options
+class ScoreOptions(shared.Inference, shared.Clustered, shared.Thresholded, shared.Sliced, shared.Predictions):
+    ci: bool = interval_option("Give a confidence interval for each metric.", switch)
+    min_rows: int = metric_option("Leave smaller groups out of the summary across groups.", whole(0), "N", default=0)
+    min_positives: int = metric_option("The same, for groups with fewer positives.", whole(0), "N", default=0)
+    baseline: Path | None = gate_option("An earlier JSON result, for rules such as 'auc.diff >= 0'.", Path, "FILE")
+    allow_different_rows: bool = gate_option("Accept a baseline that was scored on other rows.", switch)
+    plot: bool = output_option("Draw the ROC and PR curves too.", switch)
+
+
+@options
+class CurveOptions(shared.Sliced, shared.Predictions):
+    kind: tuple[str, ...] = option(
+        "Which curves: roc, pr, calibration.",
+        choice("roc", "pr", "calibration"),
+        "KINDS",
+        default=("roc", "pr"),
+        many=True,
+        commas=True,
+    )
+    output: Path | None = output_option("Save a figure, as .svg or .png.", Path, "FILE", short="-o")
+
+
+@options
+class SweepOptions(shared.Inference, shared.Clustered, shared.Predictions):
+    step: Decimal = option(
+        "The step between thresholds; between quantiles if scores leave [0, 1].",
+        values.exact,
+        "X",
+        default=Decimal("0.05"),
+        rivals="grid",
+    )
+    thresholds: tuple[float, ...] = option(
+        "Tabulate these thresholds.", values.number, "LIST", many=True, commas=True, rivals="grid"
+    )
+    all: bool = option("Tabulate every distinct score.", switch, rivals="grid")
+    best: str = option("Find the threshold that is best for this metric.", str, "METRIC", default="f1")
+    subject_to: tuple[str, ...] = gate_option(
+        "Search only where this holds, as in 'precision >= 0.9'.", str, "RULE", many=True, adds_up=True
+    )
+
+
+@options
+class CompareOptions(shared.Inference, shared.Clustered, shared.Thresholded, shared.Sliced, shared.Predictions):
+    folds: str | None = column("Compare fold by fold, as after cross-validation.")
+    repeat: str | None = column("With --folds, which repeat a row is from.")
+    results: Path | None = option("Compare over data sets: a row for each, a column for each model.", Path, "FILE")
+    lower_is_better: bool = option("The values in --results are errors or losses.", switch)
+
+
+@options
+class RunOptions(shared.Inference, shared.Scheme, shared.Features, shared.Task, shared.Labelled):
+    data: Path | None = option("The table to learn from.", Path, "FILE")
+    models: Any = option("The models, by name.", config_only=True)
+    inner_folds: int = option("Folds for tuning, inside each training part.", whole(2, 100), "K", default=5)
+    jobs: int = option("Rounds to run at once.", whole(1, 256), "N", default=1)
+    out: Path | None = output_option("A folder for held-out predictions and the refitted winner.", Path, "DIR")
+
+
+@options
+class FitOptions(shared.Features, shared.Level, shared.Seeded, shared.Positive, shared.Labelled):
+    model: str | None = option(
+        "linear, logit, probit or concept.", choice("linear", "logit", "probit", "concept"), "MODEL"
+    )
+    penalty: str | None = option("ridge or lasso, tuned by cross-validation.", choice("ridge", "lasso"), "KIND")
+
+
+COMMANDS: dict[str, type[shared.Output]] = {
+    "split": SplitOptions,
+    "score": ScoreOptions,
+    "curve": CurveOptions,
+    "sweep": SweepOptions,
+    "compare": CompareOptions,
+    "run": RunOptions,
+    "fit": FitOptions,
+    "metrics": shared.Output,
+}

@@ -1,0 +1,175 @@
+"""Options that several commands share."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, dataclass_transform
+
+from evalcli import limits
+from evalcli.options import values
+from evalcli.options.declare import option
+from evalcli.options.values import choice, switch, whole
+
+T = TypeVar("T")
+
+COLUMNS = "Columns"
+metric_option = partial(option, section="Metrics")
+interval_option = partial(option, section="Intervals and tests")
+gate_option = partial(option, section="Gates")
+scheme_option = partial(option, section="Scheme")
+input_option = partial(option, section="Input")
+output_option = partial(option, section="Output")
+
+
+def column(help: str, **traits: Any) -> Any:
+    return option(help, str, "COL", section=COLUMNS, **traits)
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+def options(cls: type[T]) -> type[T]:
+    return dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+
+
+@options
+class Output:
+    format: str = output_option(
+        "What to print: table, json, csv or markdown.",
+        choice("table", "json", "csv", "markdown"),
+        "FORMAT",
+        default="table",
+    )
+    report: tuple[Path, ...] = output_option(
+        "Also write the result to a .json, .csv, .md, .html or .xml (JUnit) file.", Path, "FILE", many=True
+    )
+    ascii: bool = output_option("Print nothing but ASCII.", switch)
+    config: Path | None = output_option("Take options from a YAML file. Flags win over it.", Path, "FILE")
+
+
+@options
+class Reading:
+    delimiter: str | None = input_option("The character between cells, or 'tab'.", values.delimiter, "CHAR")
+    decimal: str | None = input_option("The decimal mark: . or ,", choice(".", ","), "CHAR")
+    encoding: str | None = input_option("The text encoding, such as cp1252.", values.encoding, "NAME")
+    skip_rows: int | None = input_option("Lines to skip above the header.", whole(0), "N")
+    skip_footer: int | None = input_option(
+        "Lines to skip at the end, such as totals. 0 says that every row is data.", whole(0, 1000), "N"
+    )
+    drop_missing: bool = input_option("Drop and count rows with a missing value or an unmatched id.", switch)
+    match: str | None = input_option(
+        "Whether class names such as Cat and cat, or 01 and 1, differ (exact) or not (loose).",
+        choice("exact", "loose"),
+        "HOW",
+    )
+
+
+@options
+class Labelled(Reading, Output):
+    label: str | None = column("The true class or value.")
+
+
+@options
+class Positive:
+    positive: str | None = metric_option("The positive class, unless it is 1, true, yes or positive.", str, "CLASS")
+
+
+@options
+class Task(Positive):
+    task: str | None = metric_option(
+        "binary, multiclass or regression. Found from the metrics and the data.",
+        choice("binary", "multiclass", "regression"),
+        "TASK",
+    )
+    id: str | None = column("What identifies a row. A column named id is used without asking.")
+
+
+@options
+class Predictions(Task, Labelled):
+    score: tuple[str, ...] = column("Higher means more positive.", many=True)
+    pred: tuple[str, ...] = column("The predicted class or value.", many=True)
+    proba: str | None = option(
+        "One probability column for each class: 'p_{class}', or 0=COL,1=COL.", str, "SPEC", section=COLUMNS
+    )
+    weight: str | None = column("How much each row matters.")
+    count: str | None = column("How many rows each row stands for.")
+    truth: Path | None = input_option("Take the labels from this file, joined on --id.", Path, "FILE")
+    logits: bool = metric_option("The scores are log-odds, and so is the threshold.", switch)
+
+
+@options
+class Seeded:
+    seed: int = option("The same seed gives the same result.", whole(0, 2**64 - 1), "N", default=0)
+
+
+@options
+class Measuring:
+    metrics: tuple[str, ...] = metric_option(
+        "Metrics, such as f1,auc. `evalcli metrics` lists them.", str, "NAMES", many=True, commas=True
+    )
+    cost_fp: float | None = metric_option("What a false positive costs, for `cost`.", values.not_negative, "X")
+    cost_fn: float | None = metric_option("What a false negative costs, for `cost`.", values.not_negative, "X")
+    clip: float | None = metric_option("Keep probabilities this far from 0 and 1.", values.between(0, 0.5), "EPS")
+    require: tuple[str, ...] = gate_option(
+        "Exit 1 unless this holds, as in 'auc >= 0.9'.", str, "RULE", many=True, adds_up=True
+    )
+
+
+@options
+class Level:
+    level: float = interval_option("The confidence level.", values.between(0.5, 1), "P", default=0.95)
+
+
+@options
+class Inference(Measuring, Level, Seeded):
+    ci_method: str = interval_option(
+        "auto, wald (pROC's interval for AUC), or bootstrap for every metric.",
+        choice("auto", "wald", "bootstrap"),
+        "HOW",
+        default="auto",
+    )
+    resamples: int = interval_option("Bootstrap resamples.", whole(20, limits.RESAMPLES), "N", default=1000)
+
+
+@options
+class Clustered:
+    cluster: str | None = column("Rows that belong together, such as one patient's. They are resampled whole.")
+
+
+@options
+class Thresholded:
+    threshold: tuple[float, ...] = metric_option(
+        "A score at or above this is positive. `compare` takes one for each model.", values.number, "X", many=True
+    )
+
+
+@options
+class Sliced:
+    by: tuple[str, ...] = column("Give a result for each fold or slice. Several columns are crossed.", many=True)
+
+
+@options
+class Features:
+    features: tuple[str, ...] = column("The input columns. Without it, all others.", many=True, commas=True)
+    exclude: tuple[str, ...] = column("Columns that are not inputs.", many=True, commas=True)
+
+
+@options
+class Scheme(Seeded):
+    kfold: int | None = scheme_option("Test each row once, in one of K folds.", whole(2), "K", rivals="scheme")
+    holdout: Decimal | None = scheme_option(
+        "Hold out this share of the rows, or this many, for testing.", values.size, "SIZE", rivals="scheme"
+    )
+    validation: Decimal | None = scheme_option("With --holdout, a validation part too.", values.size, "SIZE")
+    loo: bool = scheme_option("Leave one row out at a time, or one group.", switch, rivals="scheme")
+    bootstrap: int | None = scheme_option(
+        "Draw B samples with replacement, and test on the rows left out.", whole(1), "B", rivals="scheme"
+    )
+    repeats: int = scheme_option("Repeat a k-fold or hold-out split with new shuffles.", whole(1), "P", default=1)
+    stratify: tuple[str, ...] = column(
+        "Keep this column's shares in every part. A class label is used without asking.", many=True, rivals="strata"
+    )
+    no_stratify: bool = scheme_option("Do not stratify on the label.", switch, rivals="strata")
+    group: str | None = column("Keep rows with the same value on one side.")
+    time: str | None = column("Train on earlier rows and test on later ones.")
+    time_format: str | None = input_option("How times are spelled, such as %d/%m/%Y.", str, "FORMAT")
+    gap: int = scheme_option("Leave out this many distinct times before each tested part.", whole(0), "N", default=0)

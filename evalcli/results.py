@@ -1,0 +1,290 @@
+"""What the commands return, as plain data. A field's name is its JSON key, and None stands for undefined."""
+
+import math
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any, ClassVar, NamedTuple
+
+from evalcli import __version__
+
+Key = dict[str, str]  # a group: each column with its value
+Values = dict[str, float | None]  # by metric
+
+
+def number(value: Any) -> float | None:
+    return float(value) + 0.0 if math.isfinite(value) else None
+
+
+def amount(value: Any) -> float:
+    """A count, as an integer if it is one."""
+    return int(value) if float(value).is_integer() and abs(value) <= 2**53 else float(value)
+
+
+def unlisted(**default: Any) -> Any:
+    """A field that serves display or Python callers, and is no JSON key."""
+    return field(metadata={"unlisted": True}, repr=False, **default)
+
+
+class Interval(NamedTuple):
+    low: float | None
+    high: float | None
+    method: str
+    reason: str | None = None
+
+
+@dataclass
+class Gate:
+    rule: str
+    value: float | None
+    passed: bool
+    group: Key | None = None
+    model: str | None = None
+    reason: str | None = None
+
+
+@dataclass(kw_only=True)
+class Result:
+    command: ClassVar[str]
+    version: str = __version__
+    signature: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+    rows: int = 0
+    dropped: int = 0
+    notes: list[str] = field(default_factory=list)
+    gates: list[Gate] = field(default_factory=list)
+    source: str = unlisted(default="")
+
+    @property
+    def passed(self) -> bool:
+        return all(gate.passed for gate in self.gates)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--format json` prints."""
+        return {"command": self.command} | plain(self)
+
+
+class Columns(dict[str, Any]):
+    """A table that may be long: an array for each column, with NaN for undefined. JSON has it row by row."""
+
+    def rows(self) -> list[dict[str, Any]]:
+        columns = ([None if value != value else value for value in column.tolist()] for column in self.values())
+        return [dict(zip(self, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def listed_fields(record: Any) -> dict[str, Any]:
+    return {it.name: getattr(record, it.name) for it in fields(record) if not it.metadata.get("unlisted")}
+
+
+def plain(value: Any) -> Any:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Columns):
+        return value.rows()
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if hasattr(value, "_asdict"):
+        return value._asdict()
+    if is_dataclass(value):
+        return plain(listed_fields(value))
+    if isinstance(value, dict):
+        return {name: plain(item) for name, item in value.items()}
+    return [plain(item) for item in value]
+
+
+@dataclass
+class Curve:
+    model: str
+    kind: str
+    area: float | None
+    points: Any  # an array with a row (x, y) for each point
+    break_even: float | None = None
+    chance: float | None = None  # the share of positives, for a PR curve
+    ece: float | None = None
+
+
+@dataclass
+class Confusion:
+    classes: list[str]
+    counts: list[list[float]] | None  # a row for each true class; None past the limit on classes
+    most_confused: list[tuple[str, str, float]]
+
+
+@dataclass
+class Group:
+    key: Key
+    rows: int
+    metrics: Values
+    intervals: dict[str, Interval] = field(default_factory=dict)
+    excluded: bool = False
+
+
+@dataclass
+class Across:
+    mean: float | None
+    std: float | None
+    min: float | None
+    max: float | None
+    of_means: float | None = None
+
+
+@dataclass(kw_only=True)
+class ScoreResult(Result):
+    command = "score"
+    metrics: Values
+    undefined: dict[str, str] = field(default_factory=dict)
+    intervals: dict[str, Interval] = field(default_factory=dict)
+    thresholds: Values = field(default_factory=dict)
+    no_skill: Values = field(default_factory=dict)
+    baseline: Values = field(default_factory=dict)
+    class_counts: dict[str, int] = field(default_factory=dict)
+    confusion: Confusion | None = None
+    per_class: dict[str, Values] = field(default_factory=dict)
+    groups: list[Group] = field(default_factory=list)
+    across: dict[str, Across] = field(default_factory=dict)
+    excluded: list[Key] = field(default_factory=list)
+    averages: dict[str, str] = unlisted(default_factory=dict)
+    curves: list[Curve] = unlisted(default_factory=list)
+    plot: bool = unlisted(default=False)
+    lower_is_worse: bool = unlisted(default=True)  # for the first metric
+
+
+@dataclass
+class Dominance:
+    kind: str
+    better: str
+    worse: str
+
+
+@dataclass(kw_only=True)
+class CurveResult(Result):
+    command = "curve"
+    curves: list[Curve]
+    dominance: list[Dominance]
+    verdicts: list[str] = unlisted(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class SweepResult(Result):
+    command = "sweep"
+    table: Columns
+    best: Values | None
+    break_even: float | None
+
+
+@dataclass
+class ModelScores:
+    name: str
+    metrics: Values
+    intervals: dict[str, Interval] = field(default_factory=dict)
+    groups: list[Group] = field(default_factory=list)
+
+
+@dataclass
+class Comparison:
+    model: str
+    baseline: str
+    metric: str
+    diff: float | None
+    low: float | None
+    high: float | None
+    test: str
+    statistic: float | None
+    p: float | None
+    p_adjusted: float | None
+    better: str | None  # whose value is better, however unsurely
+
+
+@dataclass
+class Friedman:
+    statistic: float
+    p: float
+    critical_difference: float
+    ranks: dict[str, float]
+
+
+@dataclass(kw_only=True)
+class CompareResult(Result):
+    command = "compare"
+    models: list[ModelScores]
+    comparisons: list[Comparison]
+    friedman: Friedman | None = None
+    verdict: str = ""
+    curves: list[Curve] = unlisted(default_factory=list)
+
+
+@dataclass
+class Part:
+    name: str
+    train: int
+    test: int
+    validation: int
+    # For each side, the number of rows in each stratum.
+    strata: dict[str, dict[str, int]] = field(default_factory=dict)
+
+
+@dataclass(kw_only=True)
+class SplitResult(Result):
+    command = "split"
+    parts: list[Part]
+    fingerprint: str
+    out_of_bag: float | None = None
+    output: str | None = None
+    columns: Any = unlisted(default=None)  # the added columns, as a polars frame
+
+
+@dataclass
+class TrainedModel:
+    name: str
+    train: Values
+    test: Values
+    test_std: Values
+    params: dict[str, Any]
+
+
+@dataclass(kw_only=True)
+class RunResult(Result):
+    command = "run"
+    models: list[TrainedModel]
+    comparisons: list[Comparison]
+    winner: str
+    verdict: str = ""
+    files: list[str] = field(default_factory=list)
+    estimate: str = unlisted(default="")  # how the test values were formed
+
+
+@dataclass
+class Coefficient:
+    estimate: float
+    std_error: float | None = None
+    statistic: float | None = None
+    p: float | None = None
+    low: float | None = None
+    high: float | None = None
+    odds_ratio: float | None = None
+
+
+@dataclass(kw_only=True)
+class FitResult(Result):
+    command = "fit"
+    coefficients: dict[str, Coefficient] = field(default_factory=dict)
+    reference_levels: dict[str, str] = field(default_factory=dict)
+    fit: Values = field(default_factory=dict)
+    hypothesis_space: int | None = None
+    version_space: list[Key] | None = None
+    verdict: str = ""
+
+
+@dataclass
+class MetricEntry:
+    name: str
+    aliases: list[str]
+    task: str
+    direction: str
+    range: list[float | None]
+    formula: str
+    undefined: str
+
+
+@dataclass(kw_only=True)
+class MetricList(Result):
+    command = "metrics"
+    metrics: list[MetricEntry]
