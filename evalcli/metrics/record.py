@@ -1,0 +1,100 @@
+"""The record that declares a metric, and a metric as the user asked for it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from evalcli.arrays import Array
+from evalcli.metrics.tallies import Confusion
+
+Family = Literal["classes", "ranking", "pairs", "probability", "regression"]
+Formula = Callable[..., Array]
+
+REGISTRY: dict[str, "Metric"] = {}
+UNBOUNDED = (0.0, math.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    name: str
+    family: Family
+    formula: Formula
+    definition: str
+    direction: Literal["higher", "lower", "zero"] = "higher"
+    range: tuple[float, float] = (0.0, 1.0)
+    undefined: str = ""
+    aliases: tuple[str, ...] = ()
+    # For a name with a number in it: a pattern whose named groups are arguments of the formula.
+    pattern: str = ""
+    # Options that are arguments of the formula.
+    options: tuple[str, ...] = ()
+    # The formula covers all classes at once, so no class is the positive one.
+    whole: bool = False
+    # With two classes, swapping them changes nothing.
+    symmetric: bool = False
+    binary_only: bool = False
+    # A macro average runs over the classes in the truth, not over all that are seen.
+    over_truth: bool = False
+    # What an undefined class counts as in an average. NaN makes the average undefined too.
+    fill: float = math.nan
+    # For a proportion: the rows that it is a share of.
+    trials: Callable[[Confusion], Array] | None = None
+    interval: Literal["bootstrap", "delong", "logit", "none"] = "bootstrap"
+    # The value is a number of rows.
+    is_count: bool = False
+
+
+def metric(name: str, family: Family, definition: str, **traits: Any) -> Callable[[Formula], Formula]:
+    """Declare the decorated formula as a metric."""
+
+    def register(formula: Formula) -> Formula:
+        REGISTRY[name] = Metric(name, family, formula, definition, **traits)
+        return formula
+
+    return register
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A metric with its arguments. Two spellings of the same thing are equal."""
+
+    text: str = field(compare=False)
+    metric: Metric
+    arguments: tuple[tuple[str, float | None], ...] = ()
+    average: str | None = None
+    of_class: str | None = None
+    # For an operating point: the metric that is held to a bound, and the bound.
+    at: tuple[Metric, float] | None = None
+
+    def formula(self, tally: Any) -> Array:
+        return self.metric.formula(tally, **dict(self.arguments))
+
+    @property
+    def family(self) -> Family:
+        """Which tally it is computed from."""
+        return "ranking" if self.at else self.metric.family
+
+    @property
+    def is_one_sided(self) -> bool:
+        """Whether it looks at one class against the rest, so that more classes need an average."""
+        return self.family in ("classes", "ranking") and not self.metric.whole
+
+    @property
+    def needs_positive(self) -> bool:
+        return self.is_one_sided and not (self.metric.symmetric or self.average or self.of_class)
+
+    def averaging(self, task: str) -> str | None:
+        bare_is_macro = task == "multiclass" and self.is_one_sided and self.of_class is None
+        return self.average or ("macro" if bare_is_macro else None)
+
+    def merit(self, value: Any) -> Any:
+        """The value, turned so that more is better."""
+        direction = self.metric.direction
+        return value if direction == "higher" else -value if direction == "lower" else -abs(value)
+
+    @property
+    def undefined(self) -> str:
+        if self.at:
+            return f"no threshold brings {self.at[0].name} to {self.at[1]:g}, or the truth has one class"
+        return self.metric.undefined or "the values are too large to compute with"

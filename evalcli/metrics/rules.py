@@ -1,0 +1,83 @@
+"""Rules such as 'auc.low >= 0.8', for gates and for a sweep's constraints."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evalcli.errors import UsageError
+from evalcli.metrics.names import parse_measure
+from evalcli.metrics.ranking import TOLERANCE
+from evalcli.metrics.record import Measure
+from evalcli.options.values import number
+from evalcli.text import nearest, quoted
+
+INTERVAL_FIELDS = ("low", "high")
+GROUP_FIELDS = ("min", "max", "mean")
+DIFF_FIELDS = ("diff", "diff_min", "diff_max")
+TEST_FIELDS = ("diff_low", "diff_high", "p")
+FIELDS = INTERVAL_FIELDS + GROUP_FIELDS + DIFF_FIELDS + TEST_FIELDS
+# Facts about the input that a rule can name, as it would a metric.
+FACTS = ("rows", "dropped")
+
+_RULE = re.compile(r"(?P<subject>.*[^<>=\s])\s*(?P<operator>[<>]=?)\s*(?P<bound>[^<>=\s]+)", re.DOTALL)
+_FIELD = re.compile(r"(?P<name>.+)\.(?P<field>[A-Za-z_]+)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Rule:
+    text: str
+    name: str
+    measure: Measure | None  # None for a fact
+    field: str
+    operator: str
+    bound: float
+
+    def holds(self, value: Any) -> Any:
+        """For a number or an array of them. NaN fails."""
+        equal = np.abs(value - self.bound) <= TOLERANCE * np.maximum(np.abs(value), abs(self.bound))
+        beyond = value > self.bound if self.is_floor else value < self.bound
+        return beyond | equal if self.operator.endswith("=") else beyond & ~equal
+
+    @property
+    def is_floor(self) -> bool:
+        return self.operator.startswith(">")
+
+
+def parse_rules(texts: Iterable[str], options: object, refused: dict[str, str]) -> list[Rule]:
+    """`refused` gives, for each field that cannot be used here, what it would need."""
+    rules = [parse_rule(text, options) for text in texts]
+    for rule in rules:
+        if rule.field in refused:
+            raise UsageError(f"The rule {quoted(rule.text)} cannot be checked: .{rule.field} {refused[rule.field]}.")
+    return rules
+
+
+def parse_rule(text: str, options: object = None) -> Rule:
+    match = _RULE.fullmatch(text.strip().replace("≥", ">=").replace("≤", "<=")) if len(text) < 1000 else None
+    if not match:
+        raise UsageError(
+            f"{quoted(text)} is not a rule. Write a metric, one of >= > <= <, and a number, "
+            "in quotes so that the shell leaves it alone: 'auc >= 0.9'."
+        )
+    try:
+        bound = number(match["bound"])
+    except ValueError as error:
+        raise UsageError(f"The rule {quoted(text)} must end in {error}.") from None
+    dotted = _FIELD.fullmatch(match["subject"])
+    name, field = (dotted["name"], dotted["field"].lower()) if dotted else (match["subject"], "")
+    if field and (field not in FIELDS or name in FACTS):
+        raise UsageError(
+            f"The rule {quoted(text)} has no field {quoted(field)}.{nearest(field, set(FIELDS) - {field})}"
+        )
+    if field == "p" and match["operator"].startswith(">"):
+        raise UsageError(f"{quoted(text)} would pass for lack of evidence. To rule out a drop, gate on .diff_low.")
+    return Rule(text, name, None if name in FACTS else parse_measure(name, options), field, match["operator"], bound)
+
+
+def with_gated(measures: Iterable[Measure], rules: Iterable[Rule]) -> list[Measure]:
+    """The measures asked for, then those that only rules name."""
+    by_text = {measure.text: measure for measure in measures}
+    return list((by_text | {rule.measure.text: rule.measure for rule in rules if rule.measure}).values())

@@ -1,0 +1,124 @@
+"""What formulas are written over. The engine builds these.
+
+A formula returns one value for each group, and for each resample if there are several, so it is written once for a
+file, a group, a threshold and a bootstrap alike. NaN means undefined.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from evalcli.arrays import Array
+
+
+class Confusion(NamedTuple):
+    """One class against the rest. With `per_class`, the last axis runs over all classes."""
+
+    tp: Array
+    fp: Array
+    fn: Array
+    tn: Array
+    per_class: bool = False
+
+    @property
+    def actual(self) -> Array:
+        return self.tp + self.fn
+
+    @property
+    def predicted(self) -> Array:
+        return self.tp + self.fp
+
+    @property
+    def total(self) -> Array:
+        return self.sum_classes(lambda c: c.actual)
+
+    def of_class(self, index: int) -> "Confusion":
+        return Confusion(self.tp[..., index], self.fp[..., index], self.fn[..., index], self.tn[..., index])
+
+    def pooled(self) -> "Confusion":
+        return Confusion(self.tp.sum(-1), self.fp.sum(-1), self.fn.sum(-1), self.tn.sum(-1))
+
+    def sum_classes(self, term: Callable[["Confusion"], Array]) -> Array:
+        if self.per_class:
+            return term(self).sum(-1)
+        return term(self) + term(Confusion(self.tn, self.fn, self.fp, self.tp))
+
+    def mean_classes(self, term: Callable[["Confusion"], Array], weight: Callable[["Confusion"], Array]) -> Array:
+        total = self.sum_classes(lambda c: np.where(weight(c) > 0, weight(c) * term(c), 0))
+        return total / self.sum_classes(lambda c: weight(c) * 1.0)
+
+
+class Steps(NamedTuple):
+    """The counts at each distinct score of a positive row, from the highest down."""
+
+    hits: Array  # positives at exactly this score
+    tied: Array  # negatives at exactly this score
+    tp: Array  # positives at or above it
+    fp: Array  # negatives at or above it
+    positives: Array
+    negatives: Array
+
+    @property
+    def confusion(self) -> Confusion:
+        return Confusion(self.tp, self.fp, self.positives - self.tp, self.negatives - self.fp)
+
+
+class Ranked(Protocol):
+    positives: Array
+    negatives: Array
+
+    def total(self, term: Callable[[Steps], Array]) -> Array: ...
+
+    def largest(self, term: Callable[[Steps], Array]) -> Array:
+        """NaN terms are passed over."""
+
+
+class ClassPairs(Protocol):
+    def mean_auc(self) -> Array:
+        """The mean, over ordered pairs of classes in the truth, of the first class's AUC against the second."""
+
+
+class Chunk(Protocol):
+    """Some rows."""
+
+    @property
+    def label(self) -> Array: ...
+
+    @property
+    def pred(self) -> Array: ...
+
+    @property
+    def proba(self) -> Array:
+        """A column for each class."""
+
+    @property
+    def log_likelihood(self) -> Array:
+        """The log of the probability given to the true class."""
+
+    @property
+    def forecast(self) -> tuple[Array, Array]:
+        """The probability of an event, and whether it happened: the positive class, or else the likeliest class."""
+
+    @property
+    def is_binary(self) -> bool: ...
+
+    def spread(self, values: Array) -> Array:
+        """From a value for each group to a value for each row."""
+
+
+Term = Callable[[Chunk], Array]
+
+
+class Rows(Protocol):
+    def mean(self, term: Term) -> Array: ...
+
+    def largest(self, term: Term) -> Array: ...
+
+    def median(self, term: Term) -> Array: ...
+
+    def binned(self, term: Term, bin_of: Term, bins: int) -> Array:
+        """Each bin's part of the mean, on a last axis."""
+
+    def ranks(self) -> "Rows":
+        """The same rows, with labels and predictions replaced by their mid-ranks."""
