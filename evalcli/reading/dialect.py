@@ -1,0 +1,100 @@
+"""Finding a delimited file's delimiter and header from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from evalcli import limits
+
+# In a tie the earlier wins: commas also turn up in titles, in text and as decimal marks.
+DELIMITERS = "\t;|,"
+_SAMPLE_ROWS = 100
+_NUMBER_LIKE = re.compile(r"[-+]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?")
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+
+
+class Row(NamedTuple):
+    cells: list[str]
+    start: int  # the lines that it spans, from 0
+    end: int
+
+    @property
+    def filled(self) -> int:
+        return sum(1 for cell in self.cells if cell.strip())
+
+    @property
+    def numbers(self) -> int:
+        return sum(1 for cell in self.cells if _NUMBER_LIKE.fullmatch(cell.strip()))
+
+    @property
+    def is_comment(self) -> bool:
+        return self.cells[0].startswith("#")
+
+
+def rows_of(lines: list[str], delimiter: str, first: int = 0, strict: bool = False) -> Iterator[Row]:
+    """The rows from line `first` on, blank ones too."""
+    # A space between a closing quote and the delimiter is padding, which the csv module would refuse.
+    padding = re.compile(rf'" +(?={re.escape(delimiter)}|\r*$)' if delimiter != " " else r'"\Z')
+    tidy = (padding.sub('"', line) if '" ' in line else line for line in islice(lines, first, None))
+    reader = csv.reader(tidy, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    start = first
+    for cells in reader:
+        yield Row(cells, start, first + reader.line_num)
+        start = first + reader.line_num
+
+
+def filled_rows(lines: list[str], delimiter: str, first: int, most: int) -> list[Row]:
+    rows: list[Row] = []
+    with suppress(csv.Error):
+        rows.extend(islice((row for row in rows_of(lines, delimiter, first) if "".join(row.cells).strip()), most))
+    return rows
+
+
+def find_header(lines: list[str], delimiter: str | None, skip_rows: int | None) -> tuple[str, Row | None]:
+    first = skip_rows or 0
+    if hint := re.match(r'"?sep=([^\w"\r\n])"?[,;\t]*\s*$', lines[0], re.IGNORECASE | re.ASCII):
+        delimiter, first = delimiter or (hint[1] if hint[1].isascii() else None), max(first, 1)
+    readings = {each: filled_rows(lines, each, first, _SAMPLE_ROWS) for each in delimiter or DELIMITERS}
+    chosen = max(readings, key=lambda each: _agreement(readings[each]))
+    if not _agreement(readings[chosen]):
+        chosen = delimiter or ","
+    rows = readings[chosen]
+    return chosen, None if not rows else rows[0] if skip_rows is not None else _below_titles(rows)
+
+
+def _usual_width(rows: list[Row]) -> tuple[int, int]:
+    """The commonest number of cells in a row, and how many rows have it."""
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    return max(widths.items(), key=lambda item: (item[1], item[0]), default=(1, 0))
+
+
+def _agreement(rows: list[Row]) -> int:
+    return _usual_width(rows)[1]
+
+
+def _below_titles(rows: list[Row]) -> Row:
+    """The header. When in doubt it is the first row, so that a ragged table is refused and not read from row 2."""
+    width, most_filled = _usual_width(rows)[0], max(row.filled for row in rows)
+    for place, row in enumerate(rows[:-1]):
+        below = rows[place + 1]
+        if len(row.cells) != width or 2 * row.filled <= most_filled:
+            continue
+        if (below.start > row.end or row.is_comment) and _names_numbers(rows[place + 1 : place + 3], width):
+            continue
+        only_titles_above = all(_is_title(above, row) for above in rows[:place])
+        return row if row.numbers < below.numbers or (only_titles_above and not row.numbers) else rows[0]
+    return rows[0]
+
+
+def _names_numbers(pair: list[Row], width: int) -> bool:
+    """Whether a row without numbers stands over a row with some, and fills the table's width."""
+    return len(pair) == 2 and pair[0].filled == width and pair[0].numbers == 0 < pair[1].numbers
+
+
+def _is_title(row: Row, header: Row) -> bool:
+    return row.is_comment or row.end < header.start or (row.filled == 1 and bool(row.cells[0].strip()))

@@ -1,0 +1,95 @@
+"""Matching probability columns to classes, by name and never by position."""
+
+from collections.abc import Collection
+
+import numpy as np
+import polars as pl
+
+from evalcli.errors import UsageError
+from evalcli.reading import roles
+from evalcli.reading.class_names import Classes, Values
+from evalcli.reading.numbers import decimal_evidence, to_numbers
+from evalcli.reading.table import Table, fold
+from evalcli.text import listed, quoted
+
+PREFIXES = ("", "p", "p_", "prob_", "proba_", ".pred_", "prediction_", "prediction_score_")
+ProbaColumns = tuple[tuple[str, int], ...]  # each class name, with its column
+
+
+def find_proba(table: Table, spec: str | None, labels: Values, taken: Collection[int | None]) -> ProbaColumns:
+    if spec and "{class}" not in spec:
+        return _listed_columns(table, spec)
+    taken = {*taken, *roles.candidates(table, "pred"), *roles.candidates(table, "score")}
+    if spec:
+        prefix, _, suffix = spec.partition("{class}")
+        if not (found := _behind(table, prefix, suffix, labels, taken, must_cover=False)):
+            raise UsageError(f"--proba {quoted(spec)} fits no class's column among {listed(table.columns, 40)}.")
+        return found
+    sets = {prefix: found for prefix in PREFIXES if len(found := _behind(table, prefix, "", labels, taken)) > 1}
+    if len(sets) > 1:
+        patterns = [prefix + "{class}" for prefix in sets]
+        raise UsageError(
+            f"{table.name} has several sets of probability columns: {listed(patterns)}. Choose with --proba.",
+            ["--proba", patterns[0]],
+        )
+    return next(iter(sets.values()), ())
+
+
+def _listed_columns(table: Table, spec: str) -> ProbaColumns:
+    pairs = [item.partition("=") for item in spec.split(",")]
+    if not all(name.strip() and column.strip() for name, _, column in pairs):
+        raise UsageError(
+            f"--proba must be a pattern such as 'p_{{class}}' or a list such as 0=COL,1=COL, not {quoted(spec)}."
+        )
+    found = tuple((name.strip(), table.index(column.strip(), "--proba")) for name, _, column in pairs)
+    if len({index for _, index in found}) < len(found):
+        raise UsageError("--proba names one column for two classes.")
+    return found
+
+
+def _behind(
+    table: Table, prefix: str, suffix: str, labels: Values, taken: Collection[int | None], must_cover: bool = True
+) -> ProbaColumns:
+    """The columns named prefix + class + suffix. With `must_cover`, nothing unless each class has one."""
+    middles = {
+        index: name[len(prefix) : len(name) - len(suffix)]
+        for index, name in enumerate(table.columns)
+        if index not in taken
+        and len(name) > len(prefix + suffix)
+        and fold(name).startswith(prefix.casefold())
+        and fold(name).endswith(suffix.casefold())
+    }
+    if must_cover and len(middles) < labels.count:
+        return ()
+    exact, loose = Classes(labels, "exact"), Classes(labels, "loose")
+    spelled = {exact.identity(name) for name in exact.names}
+    by_loose = {loose.identity(name): name for name in exact.names}
+    matched = {index: middle for index, middle in middles.items() if exact.identity(middle) in spelled}
+    covered = {loose.identity(name) for name in matched.values()}
+    for index, middle in middles.items():
+        if (identity := loose.identity(middle)) in by_loose and identity not in covered:
+            matched[index] = by_loose[identity]
+    if not matched or (must_cover and len(set(map(loose.identity, matched.values()))) < labels.count):
+        return ()
+    spare = [index for index in middles if index not in matched]
+    matched |= {index: middles[index] for index in _unseen_classes(table, list(matched), spare)}
+    return tuple((matched[index], index) for index in sorted(matched))
+
+
+def _unseen_classes(table: Table, matched: list[int], spare: list[int]) -> list[int]:
+    """Columns for classes that no label has. They belong if the first rows then come closer to summing to 1."""
+    if not spare:
+        return []
+    heads = {index: _head_numbers(table, index) for index in matched + spare}
+    rows = len(heads[matched[0]])
+    shares = [at for at in spare if len(heads[at]) == rows > 0 and ((heads[at] >= 0) & (heads[at] <= 1)).all()]
+    if not shares or any(len(heads[at]) != rows for at in matched):
+        return []
+    without = sum(heads[at] for at in matched)
+    gap_with, gap_without = np.abs(without + sum(heads[at] for at in shares) - 1).max(), np.abs(without - 1).max()
+    return shares if gap_with <= gap_without and gap_with < 0.05 else []
+
+
+def _head_numbers(table: Table, index: int) -> np.ndarray:
+    cells = table.head(index)
+    return to_numbers(pl.Series(cells, dtype=pl.String), decimal_evidence(cells)[0]).to_numpy()

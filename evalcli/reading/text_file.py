@@ -1,0 +1,141 @@
+"""A text file as blocks of UTF-8 that end where records end, whatever its encoding and compression."""
+
+import codecs
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import chardet
+import numpy as np
+
+from evalcli import limits
+from evalcli.errors import UsageError
+
+BLOCK_BYTES = 1 << 21
+HEAD_BYTES = 1 << 17
+# Swapping the two turns old Mac line ends into ordinary ones, and back, with no loss.
+SWAP_CR_LF = bytes.maketrans(b"\r\n", b"\n\r")
+TOO_LONG = "the line is over the limit of 16 MiB, or a quote that opens here is never closed"
+
+# An undecodable byte becomes invalid UTF-8, which the parser then reports with its line.
+codecs.register_error("evalcli", lambda error: ("\udc80", getattr(error, "end", 0)))
+
+
+class Block(NamedTuple):
+    data: bytes
+    is_first: bool
+    is_last: bool
+    problem: str | None = None
+
+
+class TextFile:
+    def __init__(self, path: Path, name: str, gzipped: bool, encoding: str | None) -> None:
+        self.path, self.name, self.gzipped = path, name, gzipped
+        start = next(self._stored(BLOCK_BYTES), b"")
+        self.encoding = codecs.lookup(encoding or _detect(start)).name
+        self.big_endian = start.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
+        self.mac_line_ends = False
+        first_end = re.search(rb"\r+\n?|\n", next(self._chunks(BLOCK_BYTES), b""))
+        self.mac_line_ends = bool(first_end and not first_end[0].endswith(b"\n"))
+        self.notes = [] if encoding or self.is_utf8 else [f"Read {name} as {self.encoding}; --encoding overrides."]
+
+    @property
+    def is_utf8(self) -> bool:
+        return self.encoding in ("utf-8", "utf-8-sig")
+
+    def expected_blocks(self, size: int) -> int | None:
+        return None if self.gzipped else self.path.stat().st_size // size + 1
+
+    def head(self) -> list[bytes]:
+        """The first lines, each with its line end."""
+        data = b""
+        for chunk in self._chunks(HEAD_BYTES * 4):
+            data += chunk
+            if len(data) >= HEAD_BYTES and (data.count(b"\n") > 20 or len(data) > limits.LINE_BYTES):
+                data = data[: data.rfind(b"\n", 0, max(HEAD_BYTES, len(data) - len(chunk) // 2)) + 1] or data
+                break
+        lines = [line + b"\n" for line in data.removesuffix(b"\n").split(b"\n")]
+        if len(lines[0]) > limits.LINE_BYTES + 1:
+            raise UsageError(f"{self.name}, line 1: {TOO_LONG}.")
+        return lines
+
+    def blocks(self, skip_bytes: int, delimiter: str | None, footer: int, size: int = BLOCK_BYTES) -> Iterator[Block]:
+        """`delimiter` is given if quoted cells can span lines. The last `footer` lines are left out."""
+        held, is_first = b"", True
+        for data in _whole_records(self._chunks(size), skip_bytes, delimiter):
+            if data is None:
+                yield Block(held, is_first, False, TOO_LONG)
+                return
+            if held and data.count(b"\n", 0, None if footer else 0) >= footer and not data.isspace():
+                yield Block(held, is_first, False)
+                held, is_first = b"", False
+            held += data
+        if footer:
+            kept = held.rstrip().rsplit(b"\n", footer)
+            held = kept[0] + b"\n" if len(kept) > footer else b""
+        yield Block(held, is_first, True)
+
+    def _stored(self, size: int) -> Iterator[bytes]:
+        try:
+            with gzip.open(self.path) if self.gzipped else self.path.open("rb") as file:
+                while chunk := file.read(size):
+                    yield chunk
+        except (OSError, EOFError, zlib.error) as error:
+            raise UsageError(f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}.") from None
+
+    def _chunks(self, size: int) -> Iterator[bytes]:
+        chunks = self._stored(size) if self.is_utf8 else self._transcoded(size)
+        for place, chunk in enumerate(chunks):
+            text = chunk if place else chunk.removeprefix(codecs.BOM_UTF8)
+            yield text.translate(SWAP_CR_LF) if self.mac_line_ends else text
+
+    def _transcoded(self, size: int) -> Iterator[bytes]:
+        try:
+            for text in codecs.iterdecode(self._stored(size), self.encoding, "evalcli"):
+                yield text.encode("utf-8", "surrogatepass")
+        except UnicodeError as error:
+            raise UsageError(f"{self.name} is not {self.encoding} text ({error}). Check --encoding.") from None
+
+
+def _detect(start: bytes) -> str:
+    # ASCII says nothing about the encoding, and long runs of digits mislead the detector.
+    evidence = start[np.append(np.frombuffer(start, np.uint8) > 127, True).argmax() :]
+    return chardet.detect(evidence, prefer_superset=True)["encoding"] or "utf-8"
+
+
+def _whole_records(chunks: Iterator[bytes], skip_bytes: int, delimiter: str | None) -> Iterator[bytes | None]:
+    """None stands for a record that is too long."""
+    rest = b""
+    for chunk in chunks:
+        chunk, skip_bytes = chunk[skip_bytes:], max(skip_bytes - len(chunk), 0)
+        if len(rest) + (chunk.find(b"\n") + 1 or len(chunk)) > limits.LINE_BYTES + 2:
+            yield None
+            return
+        data = rest + chunk
+        end = _last_record_end(data, delimiter)
+        rest = data[end:]
+        if end:
+            yield data[:end]
+    if rest:
+        yield rest if rest.endswith(b"\n") else rest + b"\n"
+
+
+def _last_record_end(data: bytes, delimiter: str | None) -> int:
+    end = data.rfind(b"\n") + 1
+    if delimiter is None or b'"' not in data:
+        return end
+    quotes = int(np.count_nonzero(np.frombuffer(data, np.uint8, end) == ord('"')))
+    while quotes % 2:
+        previous = data.rfind(b"\n", 0, end - 1) + 1
+        quotes -= data.count(b'"', previous, end)
+        end = previous
+    return end or _last_end_outside_quoted_cells(data, delimiter)
+
+
+def _last_end_outside_quoted_cells(data: bytes, delimiter: str) -> int:
+    """Counting quotes fails where one stands inside a plain cell, as in 12" pipe."""
+    cell = rb'(?<![^%b\n]) *+"(?:[^"]++|"")*+"?' % re.escape(delimiter.encode())
+    return re.sub(cell, lambda match: b" " * len(match[0]), data).rfind(b"\n") + 1
