@@ -1,0 +1,122 @@
+"""The ranked tally: counts at each distinct score of a positive row."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property, reduce
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from evalcli.arrays import Array, code_type
+from evalcli.engine.sides import Running, Side
+from evalcli.engine.sums import added, largest_by, spread, sum_by
+from evalcli.metrics.tallies import Confusion, Steps
+from evalcli.parallel import in_parallel
+
+_CUT_ROWS = 1 << 16
+
+
+class Cut(NamedTuple):
+    """A run of steps, as places in the two sides. It holds for any weights."""
+
+    edges: Array  # where each step's positives start, and the last one's end
+    misses_before: Array
+    misses_through: Array
+    group: Array | None
+
+
+class Ranking:
+    def __init__(self, hits: Side, misses: Side) -> None:
+        self.hits, self.misses = hits, misses
+
+    @cached_property
+    def cuts(self) -> list[Cut]:
+        keys, groups = self.hits.keys, self.hits.groups
+        narrow = code_type(max(len(keys), len(self.misses.keys))) if len(keys) > _CUT_ROWS else np.dtype(np.intp)
+
+        def cut(span: tuple[int, int]) -> Cut:
+            run = keys[slice(*span)]
+            is_edge = np.ones(len(run) + 1, bool)
+            np.not_equal(run[1:], run[:-1], out=is_edge[1:-1])
+            edges = np.flatnonzero(is_edge) + span[0]
+            before, through = self.misses.locate(keys.take(edges[:-1]))
+            compact = through.astype(narrow)
+            group = None if groups is None else groups.take(edges[:-1])
+            return Cut(edges.astype(narrow), compact if before is through else before.astype(narrow), compact, group)
+
+        starts = sorted({0, *keys.searchsorted(keys[::_CUT_ROWS]).tolist()})
+        return list(in_parallel(cut, pairwise([*starts, len(keys)])))
+
+
+class RankedTally:
+    def __init__(self, ranking: Ranking, mass: Array | None) -> None:
+        self.ranking = ranking
+        self._hits, self._misses = Running(ranking.hits, mass), Running(ranking.misses, mass)
+        self.positives, self.negatives = self._hits.totals, self._misses.totals
+        self._groups = self.positives.shape[-1]
+
+    def total(self, term: Callable[[Steps], Array]) -> Array:
+        return added(self._over_cuts(lambda steps, cut: sum_by(cut.group, term(steps), self._groups)))
+
+    def largest(self, term: Callable[[Steps], Array]) -> Array:
+        return reduce(np.fmax, self._over_cuts(lambda steps, cut: largest_by(cut.group, term(steps), self._groups)))
+
+    def each(self, term: Callable[[Steps], Array]) -> Array:
+        """The term at every step."""
+        return np.concatenate(list(self._over_cuts(lambda steps, _: term(steps))), axis=-1)
+
+    def _over_cuts(self, work: Callable[[Steps, Cut], Array]) -> Iterator[Array]:
+        cuts = self.ranking.cuts
+        if len(cuts) == 1:
+            return iter([work(self._only_steps, cuts[0])])
+        return in_parallel(lambda cut: work(self._steps(cut), cut), cuts)
+
+    @cached_property
+    def _only_steps(self) -> Steps:
+        return self._steps(self.ranking.cuts[0])
+
+    def _steps(self, cut: Cut) -> Steps:
+        group = cut.group
+        if group is None:
+            running = self._hits.upto(cut.edges, None)
+            before, tp = running[..., :-1], running[..., 1:]
+        else:
+            before, tp = self._hits.upto(cut.edges[:-1], group), self._hits.upto(cut.edges[1:], group)
+        fp = self._misses.upto(cut.misses_through, group)
+        has_ties = cut.misses_before is not cut.misses_through
+        tied = fp - self._misses.upto(cut.misses_before, group) if has_ties else np.zeros(1)
+        return Steps(tp - before, tied, tp, fp, spread(self.positives, group), spread(self.negatives, group))
+
+    # The rest serves a sample of one group, whose keys are scores.
+
+    def step_thresholds(self) -> Array:
+        return -np.concatenate([self.ranking.hits.keys.take(cut.edges[:-1]) for cut in self.ranking.cuts])
+
+    def at(self, falling_thresholds: Array) -> Confusion:
+        keys = -falling_thresholds
+        tp = self._hits.upto(self.ranking.hits.through(keys), None)
+        fp = self._misses.upto(self.ranking.misses.through(keys), None)
+        return Confusion(tp, fp, self.positives - tp, self.negatives - fp)
+
+    @property
+    def score_range(self) -> tuple[float, float]:
+        ends = [key for side in (self.ranking.hits, self.ranking.misses) for key in (*side.keys[:1], *side.keys[-1:])]
+        return -float(max(ends)), -float(min(ends))
+
+    # These need a ranking that knows its rows.
+
+    def others_above(self) -> Array:
+        """For each row, the mass of the other class that outranks it. A tie counts half."""
+        hits, misses = self.ranking.hits, self.ranking.misses
+        above = np.empty((*self.positives.shape[:-1], len(hits.keys) + len(misses.keys)))
+        for own, other, running in ((hits, misses, self._misses), (misses, hits, self._hits)):
+            before, through = other.locate(own.keys)
+            above[..., own.rows] = (running.upto(before, own.groups) + running.upto(through, own.groups)) / 2
+        return above
+
+    def own_standing(self) -> tuple[Array, Array]:
+        """Where all rows are positives: for each, the mass above it, and above it or tied with it."""
+        hits = self.ranking.hits
+        rows, sizes = np.empty_like(hits.rows), np.concatenate([np.diff(cut.edges) for cut in self.ranking.cuts])
+        rows[hits.rows] = np.repeat(np.arange(len(sizes)), sizes)
+        return self.each(lambda s: s.tp - s.hits).take(rows, axis=-1), self.each(lambda s: s.tp).take(rows, axis=-1)

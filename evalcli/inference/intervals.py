@@ -1,0 +1,163 @@
+"""Choosing and computing each metric's confidence interval, for every group."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from evalcli.arrays import Array
+from evalcli.engine.subsets import each_group
+from evalcli.engine.tallies import Tallies
+from evalcli.inference import formulas
+from evalcli.inference.bootstrap import MOST_UNDEFINED, percentile_ends, resample, usable
+from evalcli.metrics.ranking import TOLERANCE
+from evalcli.metrics.record import REGISTRY, Measure
+from evalcli.metrics.tallies import Confusion
+from evalcli.options.shared import Inference
+from evalcli.progress import tracked
+from evalcli.results import Interval
+
+_COLLAPSED = "every resample gives the same value, which says nothing about other rows"
+_UNSTABLE = f"the metric is undefined in over {MOST_UNDEFINED:.0%} of resamples"
+_TOO_FEW = "a class has under two rows"
+
+
+class Bounds(NamedTuple):
+    low: Array
+    high: Array
+    method: str
+
+
+def intervals(tallies: Tallies, measures: Sequence[Measure], options: Inference) -> dict[Measure, list[Interval]]:
+    """For each measure, an interval for each group."""
+    methods = {measure: _method(tallies, measure, options) for measure in measures}
+    resampled = _bootstrap(tallies, [it for it, method in methods.items() if method == "bootstrap"], options)
+    results: dict[Measure, list[Interval]] = {}
+    for measure, method in methods.items():
+        if method == "none":
+            reason = f"{measure.metric.name} is biased by resampling, and has no sound formula"
+            results[measure] = [Interval(None, None, method, reason)] * tallies.sample.groups
+            continue
+        found = resampled.get(measure) or _listed(_closed_form(tallies, measure, method, options))
+        results[measure] = _mended(found, tallies, measure, options.level)
+    return results
+
+
+def is_single(tallies: Tallies, measure: Measure) -> bool:
+    """Whether a measure is one formula on one tally, and no average or operating point."""
+    return measure.at is None and measure.averaging(tallies.sample.task) is None
+
+
+def _method(tallies: Tallies, measure: Measure, options: Inference) -> str:
+    sample = tallies.sample
+    if measure.metric.interval == "none":
+        return "none"
+    if options.ci_method == "bootstrap" or sample.cluster is not None or not is_single(tallies, measure):
+        return "bootstrap"
+    if measure.metric.trials:
+        return "wilson"
+    return measure.metric.interval if sample.weight is None else "bootstrap"
+
+
+def wilson_ends(measure: Measure, counts: Confusion, squared: Confusion, level: float) -> formulas.Ends:
+    """`squared` holds the same counts under squared weights, which give Kish's effective size."""
+    trials = measure.metric.trials
+    assert trials is not None
+    return formulas.wilson(np.clip(measure.formula(counts), 0, 1), trials(counts) ** 2 / trials(squared), level)
+
+
+def _closed_form(tallies: Tallies, measure: Measure, method: str, options: Inference) -> Bounds:
+    value, level = tallies.value(measure), options.level
+    if method == "wilson":
+        ends = wilson_ends(measure, tallies.confusion_for(measure), tallies.squared.confusion_for(measure), level)
+        return Bounds(*ends, method)
+    ranked = tallies.ranked(tallies.class_of(measure))
+    if method == "logit":
+        return Bounds(*formulas.on_logit_scale(value, value * (1 - value) / ranked.positives, level), method)
+    variance = formulas.delong_variance(ranked, value)
+    if options.ci_method == "wald":
+        return Bounds(*formulas.wald(value, variance, level), "delong_wald")
+    return Bounds(*formulas.on_logit_scale(value, variance, level), "delong_logit")
+
+
+def _listed(bounds: Bounds) -> list[Interval]:
+    pairs = zip(bounds.low.tolist(), bounds.high.tolist(), strict=True)
+    return [_interval(low, high, bounds.method) for low, high in pairs]
+
+
+def _interval(low: float, high: float, method: str) -> Interval:
+    if high - low > TOLERANCE * max(abs(low), abs(high)):
+        return Interval(low, high, method)
+    return Interval(None, None, method, _COLLAPSED)
+
+
+def _bootstrap(tallies: Tallies, measures: list[Measure], options: Inference) -> dict[Measure, list[Interval]]:
+    """A group is resampled as a file of its own would be."""
+    results: dict[Measure, list[Interval]] = {measure: [] for measure in measures}
+    groups = each_group([tallies.sample]) if measures else iter(())
+    for samples in tracked(groups, "Resampling", tallies.sample.groups) if tallies.sample.groups > 1 else groups:
+        for measure, (values, units) in resample(samples, measures, options).items():
+            defined = usable(values[0])
+            if defined is None:
+                results[measure].append(Interval(None, None, "bootstrap", _UNSTABLE))
+            else:
+                results[measure].append(_interval(*percentile_ends(defined, options.level, units), "bootstrap"))
+    return results
+
+
+def _mended(found: list[Interval], tallies: Tallies, measure: Measure, level: float) -> list[Interval]:
+    """Say why an interval is absent, and replace one that a perfect sample collapsed where another method holds."""
+    undefined = np.isnan(tallies.value(measure))
+    too_few = np.zeros_like(undefined)
+    if measure.metric.interval == "delong" and is_single(tallies, measure):
+        sizes = tallies.unweighted.class_totals
+        own = sizes[:, tallies.class_of(measure)]
+        too_few = np.minimum(own, sizes.sum(-1) - own) < 2
+    has_collapsed = any(interval.reason == _COLLAPSED for interval in found)
+    bounds = _for_perfect_samples(tallies, measure, level) if has_collapsed else None
+    others = _listed(bounds) if bounds else found
+    return [
+        Interval(None, None, interval.method, measure.undefined if is_undefined else _TOO_FEW)
+        if is_undefined or is_too_few
+        else (other if interval.reason == _COLLAPSED else interval)
+        for interval, other, is_undefined, is_too_few in zip(found, others, undefined, too_few, strict=True)
+    ]
+
+
+def _for_perfect_samples(tallies: Tallies, measure: Measure, level: float) -> Bounds | None:
+    sample, value, metric = tallies.sample, tallies.value(measure), measure.metric
+    if sample.cluster is not None or not sample.classes or not is_single(tallies, measure):
+        return None
+    if metric.trials:
+        return Bounds(
+            *wilson_ends(measure, tallies.confusion_for(measure), tallies.squared.confusion_for(measure), level),
+            "wilson",
+        )
+    own = np.arange(len(sample.classes)) == tallies.class_of(measure)
+    positives, negatives = (
+        tallies.class_totals[:, side].sum(-1) ** 2 / tallies.squared.class_totals[:, side].sum(-1)
+        for side in (own, ~own)
+    )
+    if metric.interval == "delong":
+        return Bounds(*formulas.auc_score_interval(value, positives, negatives, level), "newcombe")
+    if metric.interval == "logit":
+        return Bounds(*formulas.wilson(value, positives, level), "wilson")
+    if measure.family == "classes" and (sample.task == "binary" or not metric.whole):
+        return _at_wilson_corners(tallies, measure, level)
+    return None
+
+
+def _at_wilson_corners(tallies: Tallies, measure: Measure, level: float) -> Bounds:
+    """The metric where recall and specificity are both at their low ends, and both at their high ends."""
+    index = tallies.class_of(measure)
+    counts, squared = tallies.confusion.of_class(index), tallies.squared.confusion.of_class(index)
+    recall, specificity = (
+        np.nan_to_num(wilson_ends(Measure(name, REGISTRY[name]), counts, squared, level))
+        for name in ("recall", "specificity")
+    )
+    positives, negatives = counts.actual, counts.fp + counts.tn
+    corners = Confusion(
+        positives * recall, negatives * (1 - specificity), positives * (1 - recall), negatives * specificity
+    )
+    values = measure.formula(corners)
+    return Bounds(values.min(0), values.max(0), "wilson_corners")
