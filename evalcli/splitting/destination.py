@@ -1,0 +1,109 @@
+"""Where a split goes: one file, stdout, or a folder for each round."""
+
+import gzip
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from evalcli.arrays import Array
+from evalcli.errors import UsageError
+from evalcli.files import staged
+from evalcli.options.commands import SplitOptions
+from evalcli.progress import tracked
+from evalcli.reading.frames import FramePart
+from evalcli.reading.table import Table
+from evalcli.splitting.split import ROLE_NAMES, SIDES, Split
+from evalcli.splitting.writing import Copier
+
+STDOUT = Path("-")
+_OWN_FILE = re.compile(r"[0-9-]+(?:/(?:train|validation|test)\.\w+)?")
+
+
+def destination(table: Table, options: SplitOptions, is_frame: bool) -> Path | None:
+    """None if nothing is to be written, as for a data frame from Python."""
+    if options.dir and options.output:
+        raise UsageError("Choose -o or --dir, not both.")
+    if options.dir:
+        _refuse_foreign_files(options.dir)
+        return options.dir
+    first = table.parts[0]
+    if options.output:
+        is_parquet = isinstance(first, FramePart)
+        if options.output.suffix.lower() in (
+            (".csv", ".tsv", ".gz", ".jsonl") if is_parquet else (".parquet", ".xlsx")
+        ):
+            raise UsageError(
+                f"A split keeps its input's format, so name the output *{first.suffix}, not {options.output}."
+            )
+        return options.output
+    if is_frame:
+        return None
+    name = Path(table.name).resolve().name if first.path and not re.search(r"[*?]", table.name) else "data"
+    stem, suffix = re.fullmatch(r"(.+?)((?:\.[A-Za-z]+)?(?:\.gz)?)", name or "data", re.DOTALL).groups()  # type: ignore[union-attr]
+    return Path(f"{stem}.split{suffix or first.suffix}")
+
+
+def _refuse_foreign_files(folder: Path) -> None:
+    """--force replaces the whole folder, so it must hold nothing but an earlier split."""
+    for path in folder.rglob("*") if folder.is_dir() else ():
+        if not _OWN_FILE.fullmatch(path.relative_to(folder).as_posix()) or (path.parent == folder and path.is_file()):
+            raise UsageError(
+                f"{folder} holds {path.relative_to(folder)}, which is no part of a split. Choose another --dir."
+            )
+
+
+def added_columns(split: Split, names: list[str], kept: Array | None, rows: int) -> pl.DataFrame:
+    """Null for a row that has no part in a round, or is dropped."""
+    columns = []
+    for name, codes in zip(names, split.columns, strict=True):
+        column = pl.Series(name, codes)
+        if split.kind == "split":
+            column = pl.Series(name, [None, *SIDES], pl.Enum(ROLE_NAMES[1:])).gather(column)
+        columns.append(column if kept is None else column.clear(rows).scatter(kept, column))
+    return pl.DataFrame(columns)
+
+
+def write_file(copier: Copier, added: pl.DataFrame, path: Path, force: bool) -> None:
+    if isinstance(copier.first, FramePart):
+        added = added.select(pl.selectors.enum().cast(pl.String), pl.selectors.integer().cast(pl.Int32))
+    if path != STDOUT:
+        with staged(path, replace=force) as draft, _opened(draft, path.suffix == ".gz") as file:
+            copier.with_columns(added, file)
+    elif isinstance(copier.first, FramePart):
+        with tempfile.TemporaryFile() as file:
+            copier.with_columns(added, file)
+            file.seek(0)
+            shutil.copyfileobj(file, sys.stdout.buffer)
+    else:
+        copier.with_columns(added, sys.stdout.buffer)
+
+
+def write_folder(copier: Copier, split: Split, kept: Array | None, rows: int, folder: Path, force: bool) -> None:
+    with staged(folder, replace=force, folder=True) as draft:
+        for each in tracked(split.rounds(), "Writing", len(split.columns) * split.folds):
+            (draft / each.name).mkdir(parents=True)
+            for side in SIDES:
+                counts = np.zeros(rows, each.column.dtype)
+                counts[slice(None) if kept is None else kept] = each.counts(side)
+                if side != "validation" or counts.any():
+                    with _opened(draft / each.name / f"{side}{copier.first.suffix}", False) as file:
+                        copier.chosen(counts, file)
+
+
+@contextmanager
+def _opened(path: Path, gzipped: bool) -> Iterator[IO[bytes]]:
+    with path.open("wb") as file:
+        if gzipped:
+            # With no name or time in it, the same split gives the same bytes.
+            with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as packed:
+                yield packed  # type: ignore[misc]
+        else:
+            yield file
