@@ -1,0 +1,107 @@
+"""The entry point. Exit status 1 means a failed gate, and nothing else."""
+
+import atexit
+import gc
+import os
+import signal
+import sys
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn
+
+from evalcli.errors import ModelError, UsageError
+
+PASSED, GATE_FAILED, BAD_INPUT, FAILURE = range(4)
+INTERRUPTED, CLOSED_PIPE = 130, 141
+
+
+class _Terminated(KeyboardInterrupt):
+    """Unwinds like Ctrl-C, so that drafts and child processes are cleaned up."""
+
+
+def main() -> NoReturn:
+    # Imports make many objects and no garbage, and nothing here gains from numpy's BLAS threads.
+    gc.disable()
+    if sys.argv[1:2] not in (["run"], ["fit"]):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, _terminate)
+    status = run_command_line(sys.argv[1:])
+    if sys.argv[1:2] == ["run"] and status != CLOSED_PIPE:
+        sys.exit(status)
+    # Tearing the interpreter down would add a tenth to a short run.
+    atexit._run_exitfuncs()
+    if status > 128 and os.name == "posix":
+        # Dying of the signal tells a calling shell to stop its own loop too.
+        signal.signal(status - 128, signal.SIG_DFL)
+        os.kill(os.getpid(), status - 128)
+    os._exit(status)
+
+
+def _terminate(number: int, frame: object) -> None:
+    raise _Terminated
+
+
+def run_command_line(words: list[str]) -> int:
+    try:
+        status = _attempt(words)
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except BrokenPipeError:
+        return CLOSED_PIPE
+    except KeyboardInterrupt as interrupt:
+        return 128 + signal.SIGTERM if isinstance(interrupt, _Terminated) else INTERRUPTED
+    except BaseException as error:  # Polars panics, and a model's sys.exit(1), are no Exceptions.
+        return _report_crash(error)
+    return status
+
+
+def _attempt(words: list[str]) -> int:
+    try:
+        return _execute(words)
+    except UsageError as error:
+        from evalcli.cli.printing import print_error
+
+        print_error(error, words)
+        return BAD_INPUT
+    except ModelError as error:
+        from evalcli.cli.printing import say
+
+        say("Error:", "bold red", str(error))
+        return FAILURE
+
+
+def _execute(words: list[str]) -> int:
+    from evalcli.cli.catalog import CATALOG
+    from evalcli.cli.parser import parse
+    from evalcli.options.commands import COMMANDS
+    from evalcli.options.resolve import resolve
+
+    try:
+        invocation = parse(words)
+    except SystemExit as done:  # Shell completion, and help into a closed pipe, end this way.
+        return BAD_INPUT if done.code else PASSED
+    if invocation is None:
+        return PASSED if words else BAD_INPUT
+    name, sources, arguments = invocation
+    options = resolve(COMMANDS[name], arguments | ({"config": sources[0]} if name == "run" else {}))
+    execute = import_module(f"evalcli.commands.{CATALOG[name].module or name}").execute
+    from evalcli.cli.printing import print_result
+
+    gc.freeze()
+    gc.enable()
+    result = execute(sources, options)
+    print_result(result, options)
+    return PASSED if result.passed else GATE_FAILED
+
+
+def _report_crash(error: BaseException) -> int:
+    is_environment = isinstance(error, MemoryError | OSError)
+    with suppress(Exception):
+        if is_environment:
+            print(f"Error: {getattr(error, 'strerror', None) or 'out of memory'}.", file=sys.stderr, flush=True)
+        else:
+            import traceback
+
+            traceback.print_exception(error)
+            print("This is a bug in evalcli. Please report it, with the lines above.", file=sys.stderr, flush=True)
+    return BAD_INPUT if is_environment else FAILURE

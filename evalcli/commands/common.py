@@ -1,0 +1,45 @@
+"""What the commands do alike."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from evalcli.errors import UsageError
+from evalcli.files import check_outputs
+from evalcli.options.shared import Output
+from evalcli.report.formats import check_reports, write_reports
+from evalcli.results import Result
+
+if TYPE_CHECKING:
+    from evalcli.reading.table import Table
+
+R = TypeVar("R", bound=Result)
+
+# 0 / 0 is how a formula says that a metric is undefined.
+undefined_is_nan = np.errstate(all="ignore")
+
+
+def protect_inputs(
+    options: Output,
+    tables: Iterable["Table | None"],
+    others: Iterable[Path | None] = (),
+    outputs: Iterable[Path | None] = (),
+) -> None:
+    paths = [path for table in tables if table for path in table.paths]
+    check_reports(options.report)
+    inputs = filter(None, [*paths, options.config, *others])
+    check_outputs([*options.report, *filter(None, outputs)], inputs, getattr(options, "out", None))
+
+
+def one_model_only(options: Any, instead: str) -> None:
+    for name in ("score", "pred", "threshold"):
+        if len(getattr(options, name, ())) > 1:
+            raise UsageError(f"This command takes one --{name}. For several, use {instead}.")
+
+
+def finished(result: R, tables: Sequence["Table"], options: Output) -> R:
+    result.source = ", ".join(table.name for table in tables)
+    write_reports(result, options.report)
+    return result

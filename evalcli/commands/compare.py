@@ -1,0 +1,100 @@
+from typing import Any
+
+from evalcli.commands.common import finished, protect_inputs, undefined_is_nan
+from evalcli.errors import UsageError
+from evalcli.evaluation.compare import evaluate_compare
+from evalcli.evaluation.curves import curves_of
+from evalcli.metrics.names import parse_measures
+from evalcli.metrics.rules import FIELDS, GROUP_FIELDS, INTERVAL_FIELDS, parse_rules, with_gated
+from evalcli.options.commands import CompareOptions
+from evalcli.options.resolve import resolve
+from evalcli.reading.plan import Needs
+from evalcli.reading.predictions import Dataset, open_tables, read_predictions
+from evalcli.reading.results_table import read_results
+from evalcli.reading.sources import open_table
+from evalcli.report.formats import wants_page
+from evalcli.results import CompareResult
+
+
+def compare(*predictions: Any, **arguments: Any) -> CompareResult:
+    """Test models against the first. They are several tables, or several `score` or `pred` columns of one."""
+    return execute(list(predictions), resolve(CompareOptions, arguments))
+
+
+@undefined_is_nan
+def execute(sources: list[Any], options: CompareOptions) -> CompareResult:
+    if options.results:
+        return _over_datasets(sources, options)
+    _check_design(sources, options)
+    asked = parse_measures(options.metrics, options)
+    rules = parse_rules(options.require, options, _refused_fields(options))
+    tables, truth = open_tables(sources, options)
+    protect_inputs(options, [*tables, truth])
+    gated = with_gated(asked, rules)
+    needs = Needs(
+        gated,
+        whatever_there_is=not gated,
+        thresholds=options.threshold,
+        by=options.by,
+        folds=[name for name in (options.repeat, options.folds) if name],
+        cluster=options.cluster,
+        independent_rows=True,
+    )
+    dataset = read_predictions(tables, truth, options, needs)
+    result, models = evaluate_compare(dataset, gated or parse_measures([_default_metric(dataset)]), rules, options)
+    if wants_page(options.report) and dataset.positive is not None and _has_scores(dataset):
+        result.curves = [
+            curve for name, scores in models.items() for curve in curves_of(name, scores.pooled, ["roc", "pr"])
+        ]
+    return finished(result, tables, options)
+
+
+def _check_design(sources: list[Any], options: CompareOptions) -> None:
+    if max(len(sources), len(options.score), len(options.pred)) < 2 or not sources:
+        raise UsageError(
+            "Give two models or more: several files, several --score or --pred columns, or --results TABLE."
+        )
+    if options.lower_is_better:
+        raise UsageError("--lower-is-better is for --results. A metric knows its own direction.")
+    if options.repeat and not options.folds:
+        raise UsageError("--repeat needs --folds.")
+    if options.folds and (options.by or options.cluster):
+        raise UsageError("--folds compares whole folds, so it does not combine with --by or --cluster.")
+
+
+def _refused_fields(options: CompareOptions) -> dict[str, str]:
+    if options.folds:
+        return dict.fromkeys(INTERVAL_FIELDS, "is not known over folds, though .diff_low and .diff_high are")
+    return {} if options.by else dict.fromkeys((*GROUP_FIELDS, "diff_min", "diff_max"), "needs --by or --folds")
+
+
+def _has_scores(dataset: Dataset) -> bool:
+    return all(model.sample.score is not None or model.sample.proba is not None for model in dataset.models)
+
+
+def _default_metric(dataset: Dataset) -> str:
+    if dataset.task == "regression" or _has_scores(dataset):
+        return "rmse" if dataset.task == "regression" else "auc"
+    if any(model.sample.pred is None for model in dataset.models):
+        raise UsageError("Some models have only scores and others only classes. Give --metrics and --threshold.")
+    return "accuracy"
+
+
+def _over_datasets(sources: list[Any], options: CompareOptions) -> CompareResult:
+    from evalcli.evaluation.benchmark import evaluate_results
+
+    if sources:
+        raise UsageError("--results is the only input of a comparison over data sets. Leave out the other files.")
+    refused = {field: "is not known over data sets" for field in FIELDS if field not in ("diff", "p")}
+    rules = parse_rules(options.require, options, refused)
+    named = with_gated([], rules)
+    if len(set(named)) > 1:
+        raise UsageError("--results holds one metric, but the rules name several.")
+    if named and (named[0].metric.direction == "higher") == options.lower_is_better:
+        raise UsageError(f"{'Leave out' if options.lower_is_better else 'Give'} --lower-is-better for {named[0].text}.")
+    table = open_table(options.results, options)
+    protect_inputs(options, [table])
+    names, values, dropped, notes = read_results(table, options)
+    result = evaluate_results(names, values, dropped, rules, options)
+    result.notes[:0] = notes
+    return finished(result, [table], options)

@@ -1,0 +1,38 @@
+from typing import Any
+
+from evalcli.commands.common import finished, protect_inputs
+from evalcli.metrics import names  # noqa: F401  (it fills the registry)
+from evalcli.metrics.record import REGISTRY
+from evalcli.options.resolve import resolve
+from evalcli.options.shared import Output
+from evalcli.results import MetricEntry, MetricList, number
+
+_TASKS = {
+    "classes": "classes",
+    "ranking": "ranking",
+    "pairs": "ranking",
+    "probability": "probability",
+    "regression": "regression",
+}
+
+
+def list_metrics(**arguments: Any) -> MetricList:
+    """Every metric's name, aliases, task, direction, range and formula."""
+    return execute([], resolve(Output, arguments))
+
+
+def execute(sources: list[Any], options: Output) -> MetricList:
+    protect_inputs(options, [])
+    entries = [
+        MetricEntry(
+            it.name,
+            list(it.aliases),
+            _TASKS[it.family],
+            it.direction,
+            list(map(number, it.range)),
+            it.definition,
+            it.undefined,
+        )
+        for it in REGISTRY.values()
+    ]
+    return finished(MetricList(metrics=entries), [], options)

@@ -1,0 +1,109 @@
+import os
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from evalcli.commands.common import finished, protect_inputs, undefined_is_nan
+from evalcli.errors import UsageError, require_extra
+from evalcli.evaluation.run import Judge, evaluate_run, is_one_test_set
+from evalcli.evaluation.scores import with_class_names
+from evalcli.evaluation.split import split_notes
+from evalcli.metrics.names import parse_measures
+from evalcli.metrics.record import Measure
+from evalcli.metrics.rules import GROUP_FIELDS, INTERVAL_FIELDS, Rule, parse_rules, with_gated
+from evalcli.models.children import Children
+from evalcli.models.command import CommandLearner
+from evalcli.models.estimator import EstimatorLearner, Workers
+from evalcli.models.learner import Learner
+from evalcli.models.store import held_out_table, planned_files, store
+from evalcli.models.training import Trainer
+from evalcli.options.commands import RunOptions
+from evalcli.options.models import ModelSpec, parse_models
+from evalcli.options.resolve import resolve
+from evalcli.reading.outcomes import check_measures, positive_needed
+from evalcli.reading.plan import Needs
+from evalcli.reading.sources import open_table
+from evalcli.reading.training_data import TrainingData, read_training_data
+from evalcli.results import RunResult
+from evalcli.splitting.schemes import check_scheme, make_split
+
+
+def run(config: str | os.PathLike[str] | None = None, /, *, data: Any = None, **arguments: Any) -> RunResult:
+    """Split, train, tune, score and refit. Keyword arguments win over the config; `data` may be a frame."""
+    options = resolve(RunOptions, arguments | {"config": config})
+    return _run(options.data if data is None else data, options)
+
+
+def execute(sources: list[Any], options: RunOptions) -> RunResult:
+    return _run(options.data, options)
+
+
+@undefined_is_nan
+def _run(source: Any, options: RunOptions) -> RunResult:
+    where, folder = str(options.config or "The call"), options.config.parent if options.config else Path()
+    if source is None:
+        raise UsageError(f"{where} needs 'data', the table to learn from.")
+    specs = parse_models(options.models, where)
+    check_scheme(options)
+    rules = parse_rules(options.require, options, _refused_fields(options))
+    asked = parse_measures(options.metrics, options)
+    if has_estimators := any(spec.estimator for spec in specs):
+        require_extra("models", "An 'estimator' model", "sklearn", "pandas")
+    table = open_table(source, options)
+    protect_inputs(options, [table], outputs=planned_files(options.out, specs))
+    with closing(Children()) as children:
+        workers = Workers(options.jobs if has_estimators else 0, folder, children)
+        data = read_training_data(table, options, Needs(with_gated(asked, rules)), any(spec.command for spec in specs))
+        judge = Judge(data.examples, _measures(asked, rules, data))
+        workers.load(data.examples, options.seed)
+        learners: list[tuple[ModelSpec, Learner]] = [
+            (
+                spec,
+                EstimatorLearner(spec, workers)
+                if spec.estimator
+                else CommandLearner(spec, data.examples, data.cells, folder, children),
+            )
+            for spec in specs
+        ]
+        result = _experiment(data, judge, learners, rules, options)
+    return finished(result, [table], options)
+
+
+def _refused_fields(options: RunOptions) -> dict[str, str]:
+    if is_one_test_set(options):
+        return dict.fromkeys((*GROUP_FIELDS, "diff_min", "diff_max"), "needs results for several rounds")
+    return dict.fromkeys(INTERVAL_FIELDS, "is not known over rounds, though .min, .diff_low and .diff_high are")
+
+
+def _measures(asked: list[Measure], rules: list[Rule], data: TrainingData) -> list[Measure]:
+    examples = data.examples
+    measures = with_gated(asked or parse_measures(["accuracy" if examples.classes else "rmse"]), rules)
+    if examples.classes:
+        check_measures(measures, examples.task, examples.classes)
+        if examples.task == "binary" and examples.positive is None and any(it.needs_positive for it in measures):
+            raise positive_needed(examples.classes, examples.label)
+    return with_class_names(measures, examples.classes)
+
+
+def _experiment(
+    data: TrainingData, judge: Judge, learners: list[tuple[ModelSpec, Learner]], rules: list[Rule], options: RunOptions
+) -> RunResult:
+    split = make_split(data.population, options)
+    rounds = [each for each in split.rounds() if split.kind != "draws" or np.any(each.counts("test"))]
+    if not rounds:
+        raise UsageError("Every bootstrap sample drew every row, so none is left to test on.")
+    trials, params = Trainer(learners, data.population, judge.scorer(), options).train(rounds)
+    result = evaluate_run(judge, trials, params, rounds, data.population.groups, rules, options)
+    result.notes[:0] = data.notes + split_notes(split, data.population, options)
+    result.notes += [f"{spec.name} warned: {learner.warnings[0]}" for spec, learner in learners if learner.warnings]
+    if options.out:
+        tables: dict[str, pl.DataFrame] = {}
+        for name, own in trials.items():
+            sample, rows = judge.held_out(name, own)
+            tables[name] = held_out_table(sample, data.ids.gather(rows), rounds, data.examples.positive is not None)
+        spec, learner = next(pair for pair in learners if pair[0].name == result.winner)
+        result.files = store(options.out, tables, spec, learner, params[spec.name], data.examples.settings())
+    return result

@@ -1,0 +1,62 @@
+from typing import Any
+
+from evalcli.commands.common import finished, one_model_only, protect_inputs, undefined_is_nan
+from evalcli.errors import UsageError
+from evalcli.evaluation.baseline import Baseline
+from evalcli.evaluation.curves import curves_of
+from evalcli.evaluation.gates import needing_intervals
+from evalcli.evaluation.score import evaluate_score
+from evalcli.metrics.names import parse_measures
+from evalcli.metrics.rules import DIFF_FIELDS, GROUP_FIELDS, TEST_FIELDS, parse_rules, with_gated
+from evalcli.options.commands import ScoreOptions
+from evalcli.options.resolve import resolve
+from evalcli.reading.plan import Needs
+from evalcli.reading.predictions import open_tables, read_predictions
+from evalcli.report.formats import wants_page
+from evalcli.results import ScoreResult
+
+
+def score(predictions: Any, /, **arguments: Any) -> ScoreResult:
+    """Score one model's predictions, from a path or a polars or pandas frame."""
+    return execute([predictions], resolve(ScoreOptions, arguments))
+
+
+@undefined_is_nan
+def execute(sources: list[Any], options: ScoreOptions) -> ScoreResult:
+    one_model_only(options, "`evalcli compare` or `evalcli sweep`")
+    if (options.min_rows or options.min_positives) and not options.by:
+        raise UsageError("--min-rows and --min-positives need --by.")
+    asked = parse_measures(options.metrics, options)
+    rules = parse_rules(options.require, options, _refused_fields(options))
+    baseline = Baseline(options.baseline, rules, options) if options.baseline else None
+    tables, truth = open_tables(sources, options)
+    protect_inputs(options, [*tables, truth], [options.baseline])
+    draws = options.plot or wants_page(options.report)
+    needs = Needs(
+        with_gated(asked, rules) + parse_measures(["ap"] if options.plot else []),
+        whatever_there_is=not asked,
+        scores_if_any=draws,
+        thresholds=options.threshold,
+        by=options.by,
+        cluster=options.cluster,
+        independent_rows=options.ci or bool(needing_intervals(rules)),
+        positive=bool(options.min_positives),
+    )
+    dataset = read_predictions(tables, truth, options, needs)
+    result, scores = evaluate_score(dataset, asked, rules, baseline, options)
+    sample = scores.sample
+    if draws and (
+        (dataset.positive is not None and sample.score is not None)
+        or (dataset.task == "multiclass" and sample.proba is not None)
+    ):
+        result.curves = curves_of(
+            dataset.models[0].name if dataset.task == "binary" else "", scores.pooled, ["roc", "pr"]
+        )
+    result.plot = options.plot
+    return finished(result, tables, options)
+
+
+def _refused_fields(options: ScoreOptions) -> dict[str, str]:
+    refused = dict.fromkeys(TEST_FIELDS, "needs both models' predictions, and so `evalcli compare`")
+    refused |= {} if options.by else dict.fromkeys((*GROUP_FIELDS, "diff_min", "diff_max"), "needs --by")
+    return refused | ({} if options.baseline else dict.fromkeys(DIFF_FIELDS, "needs --baseline"))

@@ -1,0 +1,55 @@
+import os
+from typing import Any
+
+from evalcli.commands.common import finished, protect_inputs, undefined_is_nan
+from evalcli.errors import UsageError
+from evalcli.evaluation.split import evaluate_split
+from evalcli.options.commands import SplitOptions
+from evalcli.options.resolve import resolve
+from evalcli.reading.population import read_population
+from evalcli.reading.sources import open_table
+from evalcli.reading.table import Table
+from evalcli.results import SplitResult
+from evalcli.splitting.destination import STDOUT, added_columns, destination, write_file, write_folder
+from evalcli.splitting.schemes import added_names, check_scheme, make_split
+from evalcli.splitting.writing import Copier
+from evalcli.text import quoted
+
+
+def split(data: Any, /, **arguments: Any) -> SplitResult:
+    """Assign rows to training and testing. The result's `columns` holds the assignment, as a polars frame.
+
+    For a path, this writes a file as the command does. For a frame, it writes only if `output` or `dir` is given.
+    """
+    return execute([data], resolve(SplitOptions, arguments))
+
+
+@undefined_is_nan
+def execute(sources: list[Any], options: SplitOptions) -> SplitResult:
+    check_scheme(options)
+    table = open_table(sources[0], options)
+    names = added_names(options, options.column)
+    if not options.dir:
+        _refuse_clash(table, names)
+    target = destination(table, options, is_frame=not isinstance(sources[0], str | os.PathLike))
+    protect_inputs(options, [table], outputs=[None if target == STDOUT else target])
+    read = read_population(table, options, options)
+    assignment = make_split(read.population, options)
+    rows, copier = sum(read.piece_rows), Copier(table, read.piece_rows)
+    added = added_columns(assignment, names, read.kept, rows)
+    if options.dir:
+        write_folder(copier, assignment, read.kept, rows, options.dir, options.force)
+    elif target:
+        write_file(copier, added, target, options.force)
+    result = evaluate_split(assignment, read, copier.row_hashes(), options)
+    result.columns, result.output = added, None if target in (None, STDOUT) else str(target)
+    result.notes[:0] = table.notes
+    return finished(result, [table], options)
+
+
+def _refuse_clash(table: Table, names: list[str]) -> None:
+    if clashes := table.named(*names):
+        raise UsageError(
+            f"{table.name} already has a column {quoted(table.columns[clashes[0]])}. Name the new one with --column.",
+            ["--column", f"new_{names[0].split('_')[0]}"],
+        )

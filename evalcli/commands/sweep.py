@@ -1,0 +1,77 @@
+from typing import Any
+
+from evalcli import limits
+from evalcli.commands.common import finished, one_model_only, protect_inputs, undefined_is_nan
+from evalcli.errors import UsageError
+from evalcli.evaluation.gates import needing_intervals
+from evalcli.evaluation.sweep import evaluate_sweep
+from evalcli.metrics.names import parse_measure, parse_measures
+from evalcli.metrics.record import Measure
+from evalcli.metrics.rules import FIELDS, INTERVAL_FIELDS, Rule, parse_rules, with_gated
+from evalcli.options.commands import SweepOptions
+from evalcli.options.resolve import resolve
+from evalcli.reading.plan import Needs
+from evalcli.reading.predictions import open_tables, read_predictions
+from evalcli.results import SweepResult
+from evalcli.text import listed, quoted
+
+_COUNTS = ("tp", "fp", "fn", "tn")
+_DEFAULT_METRICS = ("precision", "recall", "f1")
+
+
+def sweep(predictions: Any, /, **arguments: Any) -> SweepResult:
+    """Metrics at many thresholds, and the best threshold."""
+    return execute([predictions], resolve(SweepOptions, arguments))
+
+
+@undefined_is_nan
+def execute(sources: list[Any], options: SweepOptions) -> SweepResult:
+    one_model_only(options, "`evalcli compare` or `evalcli curve`")
+    if options.all and options.thresholds:
+        raise UsageError("Choose --all or --thresholds, not both.")
+    limits.check(1 / options.step, limits.THRESHOLD_STEPS, "thresholds at this --step")
+    refused = {field: "has no meaning in a sweep" for field in FIELDS if field not in INTERVAL_FIELDS}
+    constraints, rules = (parse_rules(texts, options, refused) for texts in (options.subject_to, options.require))
+    goal = parse_measure(options.best, options)
+    _check_search(goal, constraints, options)
+    asked = with_gated(
+        [*parse_measures([*_COUNTS, *(options.metrics or _DEFAULT_METRICS)], options), goal], constraints
+    )
+    tables, truth = open_tables(sources, options)
+    protect_inputs(options, [*tables, truth])
+    needs = Needs(
+        with_gated([], rules),
+        scores_only=True,
+        positive=True,
+        cluster=options.cluster,
+        independent_rows=bool(needing_intervals([*constraints, *rules])),
+    )
+    dataset = read_predictions(tables, truth, options, needs)
+    if dataset.task != "binary":
+        raise UsageError(
+            f"A threshold parts two classes, but the classes are {listed(dataset.models[0].sample.classes)}."
+        )
+    result = evaluate_sweep(dataset, list(filter(_is_swept, asked)), goal, constraints, rules, options)
+    if others := [measure.text for measure in asked if not _is_swept(measure)]:
+        result.notes.append(
+            f"Left out, as no single value at a threshold: {listed(others)}. `evalcli score` gives them."
+        )
+    return finished(result, tables, options)
+
+
+def _is_swept(measure: Measure) -> bool:
+    return measure.family == "classes" and not (measure.average or measure.of_class)
+
+
+def _check_search(goal: Measure, constraints: list[Rule], options: SweepOptions) -> None:
+    for text, measure in [(goal.text, goal), *((rule.text, rule.measure) for rule in constraints)]:
+        if measure is None or not _is_swept(measure):
+            raise UsageError(f"--best and --subject-to need a metric of the counts at a threshold, not {quoted(text)}.")
+    for rule in constraints:
+        if rule.field and not (
+            rule.measure and rule.measure.metric.trials and not options.cluster and options.ci_method != "bootstrap"
+        ):
+            raise UsageError(
+                f"{quoted(rule.text)} would need a bootstrap at every threshold. --subject-to takes .low and .high "
+                "only for Wilson's interval of a proportion; use --require to check it at the best threshold."
+            )

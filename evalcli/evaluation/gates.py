@@ -1,0 +1,99 @@
+"""Checking rules against values. Whatever is undefined fails."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from evalcli.arrays import Array
+from evalcli.evaluation.scores import Scores
+from evalcli.metrics.rules import INTERVAL_FIELDS, Rule
+from evalcli.results import Comparison, Gate, Key, number
+from evalcli.text import quoted
+
+
+class Reading(NamedTuple):
+    """The value that a rule looks at, where it is from, and why it is undefined or cannot pass."""
+
+    value: float | None
+    group: Key | None = None
+    reason: str | None = None
+
+
+class Reference(NamedTuple):
+    """The baseline's values, by metric: pooled, and for each of the model's groups."""
+
+    pooled: dict[str, float | None]
+    groups: dict[str, Array]
+
+
+def judge(rule: Rule, reading: Reading, model: str | None = None) -> Gate:
+    passed = reading.value is not None and reading.reason is None and bool(rule.holds(reading.value))
+    return Gate(rule.text, reading.value, passed, reading.group, model, reading.reason)
+
+
+def read_fact(rule: Rule, rows: int, dropped: int) -> Reading:
+    return Reading(rows if rule.name == "rows" else dropped)
+
+
+def needing_intervals(rules: Sequence[Rule]) -> list[str]:
+    return list(dict.fromkeys(rule.name for rule in rules if rule.field in INTERVAL_FIELDS))
+
+
+def read_scores(rule: Rule, scores: Scores, reference: Reference | None = None) -> Reading:
+    name, field = rule.name, rule.field
+    if field in INTERVAL_FIELDS:
+        interval = scores.intervals[name]
+        return Reading(getattr(interval, field), reason=interval.reason)
+    if field in ("", "diff"):
+        return read_value(rule, scores.values[name], reference.pooled[name] if field and reference else 0.0)
+    values = scores.group_values[name]
+    if reference and field.startswith("diff"):
+        values = np.array(
+            [_minus(*pair) for pair in zip(values.tolist(), reference.groups[name].tolist(), strict=True)]
+        )
+    return _read_groups(rule, values, scores)
+
+
+def read_value(rule: Rule, value: float | None, baseline: float | None = 0.0) -> Reading:
+    assert rule.measure is not None
+    if value is None or baseline is None:
+        return Reading(None, reason=rule.measure.undefined if value is None else "the baseline's value is undefined")
+    return Reading(_minus(value, baseline) if baseline else value)
+
+
+def _minus(value: float, baseline: float) -> float:
+    """Values that differ only by rounding differ by 0, so that 'diff >= 0' holds for the same model."""
+    return 0.0 if math.isclose(value, baseline, rel_tol=1e-12) else value - baseline
+
+
+def _read_groups(rule: Rule, values: Array, scores: Scores) -> Reading:
+    places = np.flatnonzero(scores.included)
+    if not len(places):
+        return Reading(None, reason="every group is excluded")
+    if (undefined := np.isnan(values[places])).any():
+        assert rule.measure is not None
+        elsewhere = ", or the baseline has no value" if rule.field.startswith("diff") else ""
+        return Reading(None, scores.keys[places[undefined.argmax()]], rule.measure.undefined + elsewhere)
+    if rule.field == "mean":
+        return Reading(number(values[places].mean()))
+    place = places[values[places].argmin() if rule.field.endswith("min") else values[places].argmax()]
+    return Reading(number(values[place]), scores.keys[place])
+
+
+def read_comparison(rule: Rule, comparison: Comparison) -> Reading:
+    value = {"p": comparison.p_adjusted, "diff_low": comparison.low, "diff_high": comparison.high}[rule.field]
+    if value is None:
+        return Reading(None, reason="these rows give no such value")
+    if rule.field == "p" and comparison.better != comparison.model:
+        return Reading(value, reason=f"it is not better than {comparison.baseline}")
+    return Reading(value)
+
+
+def notes_on(rules: Sequence[Rule]) -> list[str]:
+    return [
+        f"The gate {quoted(rule.text)} looks at the best group only, so it passes however bad the others are."
+        for rule in rules
+        if rule.field.endswith("max" if rule.is_floor else "min")
+    ]

@@ -1,0 +1,67 @@
+"""What every result says about how it was made."""
+
+from typing import Any, TypeVar
+
+from evalcli import __version__
+from evalcli.options.shared import Inference
+from evalcli.reading.predictions import Dataset
+from evalcli.results import Result
+from evalcli.text import shortest
+
+R = TypeVar("R", bound=Result)
+
+_MOST_LISTED = 6
+
+
+def dataset_settings(dataset: Dataset, options: object) -> dict[str, Any]:
+    models = dataset.models
+    columns = dict(dataset.columns)
+    for role in ("score", "pred", "proba"):
+        if any(role in model.columns for model in models):
+            columns[role] = _one_or_each([model.columns.get(role) for model in models])
+    settings = {
+        "task": dataset.task,
+        "positive": dataset.positive,
+        "threshold": _one_or_each([model.threshold for model in models]),
+        "columns": columns,
+    }
+    given = {name: getattr(options, name, None) for name in ("logits", "clip", "cost_fp", "cost_fn", "match")}
+    settings |= {name: value for name, value in given.items() if value is not None and value is not False}
+    return settings | (
+        {"encoding": others} if (others := [it for it in dataset.encodings if "utf-8" not in it]) else {}
+    )
+
+
+def inference_settings(options: Inference, resamples: bool) -> dict[str, Any]:
+    return {"level": options.level} | ({"resamples": options.resamples, "seed": options.seed} if resamples else {})
+
+
+def _one_or_each(values: list[Any]) -> Any:
+    return values[0] if all(value == values[0] for value in values) else values
+
+
+def signed(result: R, settings: dict[str, Any], dataset: Dataset | None = None) -> R:
+    """Fill in the fields that all results share."""
+    flat: dict[str, Any] = {}
+    for name, value in settings.items():
+        flat |= value if name == "columns" else {name: value}
+    stated = [f"{name}={_spelled(value)}" for name, value in flat.items() if value not in (None, [], {})]
+    result.settings, result.signature = settings, " ".join([f"evalcli={__version__}", *stated])
+    if dataset:
+        result.rows, result.dropped = dataset.rows, dataset.dropped
+        result.notes[:0] = dataset.notes
+    if result.dropped:
+        result.notes.append(
+            f"Dropped {result.dropped:,} of {result.rows + result.dropped:,} rows as missing or unmatched."
+        )
+    result.notes = list(dict.fromkeys(result.notes))
+    return result
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, dict | list):
+        items = [_spelled(item) for item in (value.values() if isinstance(value, dict) else value)]
+        return ",".join(items if len(items) <= _MOST_LISTED else [*items[:2], f"...({len(items)})"])
+    if isinstance(value, bool) or value is None:
+        return str(value).lower()
+    return shortest(value) if isinstance(value, float) else str(value)

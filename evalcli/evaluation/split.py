@@ -1,0 +1,102 @@
+"""The result of `split`: sizes, class shares, and what to watch out for."""
+
+import hashlib
+
+import numpy as np
+
+from evalcli.arrays import Array
+from evalcli.evaluation.settings import signed
+from evalcli.options.shared import Scheme
+from evalcli.reading.population import Population, SplitInput
+from evalcli.results import Part, SplitResult
+from evalcli.splitting.schemes import scheme_settings
+from evalcli.splitting.shuffle import by_first_row
+from evalcli.splitting.split import SIDES, UNUSED, Split
+from evalcli.text import counted, listed
+
+_MOST_STRATA_CELLS = 100_000
+
+
+def evaluate_split(split: Split, read: SplitInput, hashes: Array, options: Scheme) -> SplitResult:
+    population = read.population
+    strata, rounds = population.strata, len(split.columns) * split.folds
+    if strata and len(strata.names) * rounds > _MOST_STRATA_CELLS:
+        strata = None
+    sizes = split.sizes(strata.codes, len(strata.names)) if strata else split.sizes(None, 1)
+    parts = []
+    for each, (train, validation, test), by_side in zip(
+        split.rounds(), sizes.sum(-1).tolist(), sizes.tolist(), strict=True
+    ):
+        shares = (
+            {side: dict(zip(strata.names, it, strict=True)) for side, it in zip(SIDES, by_side, strict=True) if any(it)}
+            if strata
+            else {}
+        )
+        parts.append(Part(each.name, train, test, validation, shares))
+    result = SplitResult(
+        parts=parts, fingerprint=fingerprint(split), rows=population.rows, dropped=len(hashes) - population.rows
+    )
+    if split.kind == "draws":
+        result.out_of_bag = float(np.mean([part.test for part in parts])) / population.rows
+    result.notes = read.notes + split_notes(split, population, options)
+    result.notes += _on_identical_rows(split, hashes if read.kept is None else hashes[read.kept])
+    if empty := sum(not part.test for part in parts):
+        result.notes.append(f"{counted(empty, 'sample')} drew every row, and so left none to test on.")
+    if result.dropped:
+        result.notes.append("A dropped row stays in a split file, with its added cells empty.")
+    return signed(result, scheme_settings(options) | {"columns": {role: it for role, it in read.columns.items() if it}})
+
+
+def fingerprint(split: Split) -> str:
+    digest = hashlib.sha256(split.kind.encode())
+    for column in split.columns:
+        digest.update(column.astype("<u4").data)
+    return digest.hexdigest()[:16]
+
+
+def split_notes(split: Split, population: Population, options: Scheme) -> list[str]:
+    notes = []
+    if population.strata and population.is_stratified:
+        counts = np.bincount(population.strata.codes, minlength=len(population.strata.names))
+        if options.kfold:
+            scarce, problem = (
+                counts < options.kfold,
+                f"Some folds test no row of these, which have under {options.kfold} rows",
+            )
+        else:
+            scarce = (split.sizes(population.strata.codes, len(counts))[:, [0, 2]] == 0).any((0, 1))
+            problem = "These are too rare to be in both training and testing"
+        if rare := [population.strata.names[at] for at in np.flatnonzero(scarce & (counts > 0))]:
+            notes.append(f"{problem}: {listed(rare)}.")
+    if options.repeats > 1 and population.groups is not None and (same := _same_repeats(split)):
+        notes.append(
+            f"The groups allow few balanced splits, so {counted(same, 'repeat')} came out the same as another."
+        )
+    return notes
+
+
+def _same_repeats(split: Split) -> int:
+    partitions = (by_first_row(column)[0] if split.kind == "fold" else column for column in split.columns)
+    return len(split.columns) - len({hashlib.sha256(partition.data).digest() for partition in partitions})
+
+
+def _on_identical_rows(split: Split, hashes: Array) -> list[str]:
+    for place, column in enumerate(split.columns, start=1):
+        side = (column > 0).view(np.uint8) + 1 if split.kind == "draws" else column
+        bits = int(side.max()).bit_length()
+        # Sorted with the side in their last bits, identical rows stand together, side by side.
+        packed = hashes << bits
+        packed |= side
+        packed.sort()
+        change = packed[1:] ^ packed[:-1]
+        if not len(twins := np.flatnonzero(change < 2**bits)):
+            return []
+        crossing = twins[change[twins] > 0]
+        crossing = crossing[packed[crossing] % 2**bits != UNUSED]
+        if len(crossing):
+            where = f" of column {place}" if len(split.columns) > 1 else ""
+            return [
+                f"Identical rows land on both sides{where} ({len(np.unique(packed[crossing] >> bits)):,} distinct). "
+                "If they are copies, the test is too easy: remove them, or keep them together with --group."
+            ]
+    return []

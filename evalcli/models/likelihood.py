@@ -1,0 +1,99 @@
+"""Linear, logit and probit models by maximum likelihood. statsmodels does the fitting."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from evalcli.arrays import Array
+from evalcli.errors import UsageError
+from evalcli.models.design import INTERCEPT, Design, orthogonal_basis
+from evalcli.results import Coefficient, Values, number
+from evalcli.text import listed
+
+_MOST_ITERATIONS = 50
+# On columns of unit variance, only a likelihood that is flat in some direction gives a standard error this large.
+_FLAT = 1e3
+
+
+def fit_by_likelihood(design: Design, label: Array, model: str, level: float) -> tuple[dict[str, Coefficient], Values]:
+    basis, to_design = orthogonal_basis(design)
+    fitted = _least_squares(basis, label) if model == "linear" else _binary(design, basis, to_design, label, model)
+    to_user = design.unscaling() @ to_design
+    estimates = to_user @ fitted.params
+    # Through a square root of the covariance, since to_user @ cov @ to_user.T cancels badly where columns are alike.
+    root = np.linalg.cholesky(fitted.normalized_cov_params) * np.sqrt(fitted.scale)
+    errors = np.linalg.norm(to_user @ root, axis=1)
+    if model == "linear":
+        is_exact = fitted.ssr <= (1e-14 * np.linalg.norm(label)) ** 2
+        statistics = estimates / (np.nan if is_exact else errors)
+        p, critical = (
+            2 * special.stdtr(fitted.df_resid, -np.abs(statistics)),
+            -special.stdtrit(fitted.df_resid, (1 - level) / 2),
+        )
+        fit = {"r2": fitted.rsquared, "adjusted_r2": fitted.rsquared_adj}
+    else:
+        statistics, is_exact = estimates / errors, False
+        p, critical = 2 * special.ndtr(-np.abs(statistics)), -special.ndtri((1 - level) / 2)
+        share = label.mean()
+        fit = {"r2": 1 - fitted.llf / (len(label) * (share * np.log(share) + (1 - share) * np.log1p(-share)))}
+    fit |= {"log_likelihood": np.nan if is_exact else fitted.llf, "aic": np.nan if is_exact else fitted.aic}
+    odds = np.exp(estimates) if model == "logit" else np.full(len(estimates), np.nan)
+    columns = zip(
+        estimates,
+        errors,
+        statistics,
+        p,
+        estimates - critical * errors,
+        estimates + critical * errors,
+        odds,
+        strict=True,
+    )
+    terms = [Coefficient(float(estimate), *map(number, rest)) for estimate, *rest in columns]
+    return dict(zip([INTERCEPT, *design.names], terms, strict=True)), {name: number(it) for name, it in fit.items()}
+
+
+def _least_squares(basis: Array, label: Array) -> Any:
+    from statsmodels.regression.linear_model import OLS
+
+    if label.min() == label.max():
+        raise UsageError("The label is constant, so there is nothing to explain.")
+    model = OLS(label, basis, hasconst=True)
+    # The basis is orthogonal, so its pseudo-inverse and rank are known, and statsmodels need not factor it again.
+    model.pinv_wexog, model.rank = basis.T / len(basis), basis.shape[1]
+    model.normalized_cov_params = np.eye(basis.shape[1]) / len(basis)
+    return model.fit()
+
+
+def _binary(design: Design, basis: Array, to_design: Array, label: Array, model: str) -> Any:
+    from statsmodels.discrete.discrete_model import Logit, Probit
+
+    hits = label == 1
+    ranges = [(column[hits], column[~hits]) for column in design.columns.T]
+    alone = [
+        name
+        for name, (yes, no) in zip(design.names, ranges, strict=True)
+        if yes.min() >= no.max() or no.min() >= yes.max()
+    ]
+    if alone:
+        raise _separated(f"{listed(alone)} alone separates the classes, wholly or for some rows")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            kind = Logit if model == "logit" else Probit
+            fitted = kind(label, basis, hasconst=True, check_rank=False).fit(disp=False, maxiter=_MOST_ITERATIONS)
+        except np.linalg.LinAlgError:
+            raise _separated(f"{listed(design.names)} together separate the classes") from None
+        if fitted.mle_retvals["converged"] and fitted.normalized_cov_params is not None and fitted.bse.max() < _FLAT:
+            return fitted
+    sizes = np.abs(to_design @ fitted.params)[1:]
+    growing = [name for name, size in zip(design.names, sizes, strict=True) if not size < 0.1 * sizes.max()]
+    raise _separated(f"{listed(growing)} together separate the classes")
+
+
+def _separated(cause: str) -> UsageError:
+    return UsageError(
+        f"Perfect separation: {cause}, so the likelihood has no maximum and no estimate is finite. "
+        "Leave a column out with --exclude, or use --model logit --penalty ridge."
+    )

@@ -1,0 +1,164 @@
+"""The process in which estimators run. It answers pickled requests from its parent until its stdin closes."""
+
+import inspect
+import os
+import pickle
+import re
+import sys
+import warnings
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+
+from evalcli.arrays import Array
+
+MOST_LEVELS = 100
+# What pandas reads as missing, so that the saved model treats raw rows as it treated these.
+_MISSING_LEVELS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "None")
+
+Output = tuple[Array | None, Array | None, Array | None]
+
+
+class Session:
+    def load(self, features: list[Any], label: Array, classes: list[str], positive: int | None, seed: int) -> None:
+        self.frame = pd.DataFrame({name: _raw(values, levels) for name, values, levels in features})
+        self.numbers = [name for name, _, levels in features if levels is None]
+        self.categories = [name for name, _, levels in features if levels is not None]
+        are_integers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in classes)
+        self.classes = pd.Index([int(name) for name in classes] if are_integers else classes)
+        self.target = np.array(self.classes.tolist())[label] if classes else label
+        self.positive, self.seed = 1 if positive is None else positive, seed % 2**32
+        self._prepared: tuple[list[Array], list[Array]] = [], []
+
+    def check(self, name: str, params: dict[str, Any]) -> str | None:
+        try:
+            estimator = self._build(name, params)
+        except (ImportError, AttributeError, TypeError) as error:
+            return str(error)
+        if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+            return f"{name} has no fit and predict methods"
+        kind = estimator.__sklearn_tags__().estimator_type if hasattr(estimator, "__sklearn_tags__") else None
+        if kind == ("regressor" if len(self.classes) else "classifier"):
+            return f"{name} is a {kind}, but the labels are {'classes' if len(self.classes) else 'values'}. See 'task'"
+        return None
+
+    def fit_predict(
+        self, name: str, params: dict[str, Any], train: Array, tests: list[Array]
+    ) -> tuple[list[Output], list[str]]:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            # Copies, since an estimator may write to its input.
+            inputs = [matrix.copy() for matrix in self._prepare([train, *tests])]
+            estimator = self._build(name, params)
+            estimator.fit(inputs[0], self.target[train])
+            outputs = [self._predict(estimator, matrix) for matrix in inputs[1:]]
+        return outputs, [f"{it.category.__name__}: {str(it.message).strip().partition(chr(10))[0]}" for it in caught]
+
+    def save(self, name: str, params: dict[str, Any], path: str) -> None:
+        pipeline = Pipeline([("prepare", self._preparation()), ("model", self._build(name, params))])
+        with open(path, "wb") as file:
+            pickle.dump(pipeline.fit(self.frame, self.target), file)
+
+    def _build(self, name: str, params: dict[str, Any]) -> Any:
+        module, _, class_name = name.rpartition(".")
+        kind = getattr(import_module(module), class_name)
+        if not (inspect.isclass(kind) and hasattr(kind, "fit")):
+            raise TypeError(f"{name} is not a class with a fit method")
+        np.random.seed(self.seed)
+        seeded = {"random_state": self.seed} if "random_state" in inspect.signature(kind).parameters else {}
+        return kind(**(seeded | params))
+
+    def _preparation(self) -> ColumnTransformer:
+        """Library parts only, so that the saved model loads without evalcli."""
+        numbers = make_pipeline(
+            FunctionTransformer(np.asarray, kw_args={"dtype": float}),
+            SimpleImputer(strategy="median", keep_empty_features=True),
+            StandardScaler(),
+        )
+        categories = make_pipeline(
+            FunctionTransformer(np.asarray, kw_args={"dtype": object}),
+            OneHotEncoder(handle_unknown="ignore", max_categories=MOST_LEVELS, sparse_output=False),
+        )
+        return ColumnTransformer([("numbers", numbers, self.numbers), ("categories", categories, self.categories)])
+
+    def _prepare(self, row_sets: list[Array]) -> list[Array]:
+        """Fitted on the first set alone. The last result is kept, since all candidates of a tuning share it."""
+        before, matrices = self._prepared
+        if len(before) != len(row_sets) or not all(map(np.array_equal, before, row_sets)):
+            preparation, train = self._preparation(), row_sets[0]
+            trained = preparation.fit_transform(self.frame.take(train))
+            matrices = [trained if rows is train else preparation.transform(self.frame.take(rows)) for rows in row_sets]
+            self._prepared = row_sets, matrices
+        return matrices
+
+    def _predict(self, estimator: Any, inputs: Array) -> Output:
+        pred = np.asarray(estimator.predict(inputs)).ravel()
+        if len(pred) != len(inputs):
+            raise ValueError(f"predict gave {len(pred)} rows for {len(inputs)}")
+        if not len(self.classes):
+            return _finite(pred), None, None
+        codes = self._codes(pred)
+        if hasattr(estimator, "predict_proba"):
+            return codes, None, self._by_class(estimator, _finite(estimator.predict_proba(inputs)), 0.0)
+        if not hasattr(estimator, "decision_function"):
+            return codes, None, None
+        margins = _finite(estimator.decision_function(inputs))
+        margins = self._by_class(
+            estimator, np.column_stack([-margins, margins]) if margins.ndim == 1 else margins, -1e300
+        )
+        return (codes, margins[:, self.positive], None) if len(self.classes) == 2 else (codes, None, margins)
+
+    def _codes(self, names: Array) -> Array:
+        codes = self.classes.get_indexer(names)
+        if (codes < 0).any():
+            raise ValueError(f"the model predicted {names[codes.argmin()]}, which is not one of the classes")
+        return codes
+
+    def _by_class(self, estimator: Any, values: Array, if_unseen: float) -> Array:
+        """The model orders its columns its own way, and may not have seen every class."""
+        arranged = np.full((len(values), len(self.classes)), if_unseen)
+        arranged[:, self._codes(np.asarray(estimator.classes_))] = values
+        return arranged
+
+
+def _raw(values: Array, levels: list[str] | None) -> Any:
+    if levels is None:
+        return values
+    return pd.Series(
+        np.array([*(np.nan if it in _MISSING_LEVELS else it for it in levels), np.nan], object)[values], dtype=object
+    )
+
+
+def _finite(values: Any) -> Array:
+    numbers = np.asarray(values, float)
+    if not np.isfinite(numbers).all():
+        raise ValueError("the model predicted NaN or infinity")
+    return numbers
+
+
+def serve() -> None:
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # What a model prints goes to the log, and it can read nothing that was meant for this loop.
+    os.dup2(2, 1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    session = Session()
+    while requests.peek(1):
+        action, *arguments = pickle.load(requests)
+        answer: tuple[str | None, Any]
+        try:
+            answer = None, getattr(session, action)(*arguments)
+        except Exception as error:
+            answer = f"{type(error).__name__}: {str(error).strip().rstrip('.')}", None
+        sys.stdout.flush()
+        pickle.dump(answer, answers)
+        answers.flush()
+
+
+if __name__ == "__main__":
+    serve()

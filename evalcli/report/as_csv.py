@@ -1,0 +1,101 @@
+"""A result's main table as CSV, at full precision and safe to open in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from evalcli import results
+from evalcli.results import listed_fields
+from evalcli.text import PLAIN_NUMBER, visible
+
+_SLICE_ROWS = 1 << 18
+
+
+def csv_text(result: results.Result) -> Iterator[str]:
+    if isinstance(result, results.SweepResult):
+        yield _written([list(result.table)])
+        yield from _long(result.table)
+    elif isinstance(result, results.CurveResult):
+        yield _written([["model", "kind", "x", "y"]])
+        for curve in result.curves:
+            yield from _long(
+                {"x": curve.points[:, 0], "y": curve.points[:, 1]}, model=_cell(curve.model), kind=curve.kind
+            )
+    else:
+        yield _written(
+            _score_rows(result) if isinstance(result, results.ScoreResult) else _record_rows(_records(result))
+        )
+
+
+def _cell(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    is_formula = value.lstrip().startswith(("=", "+", "-", "@")) and not PLAIN_NUMBER.fullmatch(value)
+    return "'" * is_formula + visible(value)
+
+
+def _written(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _long(columns: dict[str, Any], **constants: str) -> Iterator[str]:
+    import polars as pl
+
+    for rows in pl.DataFrame(columns, nan_to_null=True).iter_slices(_SLICE_ROWS):
+        yield rows.select(*(pl.lit(it).alias(name) for name, it in constants.items()), pl.all()).write_csv(
+            include_header=False
+        )
+
+
+def _score_rows(result: results.ScoreResult) -> Iterator[list[Any]]:
+    """The pooled values come first, with the group columns empty."""
+    by = dict.fromkeys(result.groups[0].key if result.groups else (), "")
+    yield [*by, "rows", "metric", "value", "low", "high"]
+    for group in (results.Group(by, result.rows, result.metrics, result.intervals), *result.groups):
+        for name, value in group.metrics.items():
+            yield [*group.key.values(), group.rows, name, value, *group.intervals.get(name, (None, None))[:2]]
+
+
+def _record_rows(records: list[dict[str, Any]]) -> list[Iterable[Any]]:
+    return [list(records[0]), *(record.values() for record in records)] if records else []
+
+
+def _records(result: results.Result) -> list[dict[str, Any]]:
+    match result:
+        case results.CompareResult():
+            values = {model.name: model.metrics for model in result.models}
+            return [
+                listed_fields(it)
+                | {"value": values[it.model][it.metric], "baseline_value": values[it.baseline][it.metric]}
+                for it in result.comparisons
+            ]
+        case results.SplitResult():
+            return [
+                {"name": it.name, "train": it.train, "validation": it.validation, "test": it.test}
+                for it in result.parts
+            ]
+        case results.RunResult():
+            return [
+                {
+                    "model": it.name,
+                    "metric": name,
+                    "train": it.train[name],
+                    "test": value,
+                    "test_std": it.test_std.get(name),
+                }
+                for it in result.models
+                for name, value in it.test.items()
+            ]
+        case results.FitResult():
+            return result.version_space or [
+                {"term": name} | listed_fields(it) for name, it in result.coefficients.items()
+            ]
+    assert isinstance(result, results.MetricList)
+    return [
+        {name: value for name, value in listed_fields(it).items() if name != "range"}
+        | {"aliases": " ".join(it.aliases), "lowest": it.range[0], "highest": it.range[1]}
+        for it in result.metrics
+    ]

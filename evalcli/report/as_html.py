@@ -1,0 +1,91 @@
+"""One self-contained page, with no scripts and nothing to fetch."""
+
+import html
+from collections.abc import Iterator
+from importlib.util import find_spec
+
+from evalcli.report.charts import charts_of
+from evalcli.report.document import Block, Charts, Table, Text, Verdict
+from evalcli.report.screen import Screen, unstyled
+from evalcli.report.terminal import lines_of
+from evalcli.report.views import blocks_of, headline, verdict_first
+from evalcli.results import Result
+from evalcli.text import visible
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>
+body {{ font: 16px/1.5 system-ui, sans-serif; color: #1f2328; background: #fff; margin: 0 auto; padding: 1rem;
+  max-width: 58rem; }}
+h1, h2, p {{ overflow-wrap: anywhere; }}
+h1 {{ font-size: 1.3rem; }}
+h2 {{ font-size: 1rem; margin: 1.8rem 0 .3rem; }}
+.scroll {{ overflow-x: auto; margin-bottom: 1rem; }}
+table {{ border-collapse: collapse; font-variant-numeric: tabular-nums; }}
+th, td {{ padding: .25rem .7rem; text-align: right; white-space: nowrap; border-bottom: 1px solid #e4e7eb; }}
+th {{ border-bottom: 2px solid #c4cad1; }}
+.words {{ text-align: left; }}
+.strong {{ font-weight: 600; }}
+.faint {{ color: #636c76; }}
+p.faint {{ font: .8rem ui-monospace, monospace; margin-top: 2rem; }}
+.good {{ background: #dcf5e3; }}
+.bad {{ background: #ffe3e0; }}
+.verdict {{ padding: .5rem .8rem; margin: .5rem 0; border-left: 4px solid #636c76; border-radius: 4px; }}
+.verdict.strong {{ background: #f2f4f7; }}
+.verdict.good {{ border-color: #1a7f37; }}
+.verdict.bad {{ border-color: #cf222e; font-weight: 600; }}
+.charts {{ display: flex; flex-wrap: wrap; gap: 1rem; margin-top: 1.8rem; align-items: flex-start; }}
+.charts svg {{ width: 27rem; max-width: 100%; height: auto; }}
+</style>
+</head>
+<body>
+{body}
+</body>
+</html>
+"""
+
+
+def html_text(result: Result) -> Iterator[str]:
+    blocks = verdict_first(blocks_of(result, with_curves=True), result)
+    yield _PAGE.format(title=_escaped(headline(result)), body="\n".join(map(_block, blocks)))
+
+
+def _escaped(text: str) -> str:
+    return html.escape(visible(text))
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, Table):
+        return _table(block)
+    if isinstance(block, Verdict):
+        return f'<p class="verdict {block.tone}">{_escaped(block.text)}</p>'
+    if isinstance(block, Text):
+        return (
+            f"<h1>{_escaped(block.text)}</h1>"
+            if block.tone == "title"
+            else f'<p class="{block.tone}">{_escaped(block.text)}</p>'
+        )
+    if isinstance(block, Charts) and find_spec("matplotlib"):
+        from evalcli.report.figure import figure_bytes
+
+        files = [figure_bytes([chart], "svg").decode() for chart in charts_of(block.curves)]
+        return f'<div class="charts">{"".join(svg[svg.index("<svg") :] for svg in files)}</div>'
+    return f'<pre class="scroll">{html.escape(unstyled(lines_of([block], Screen(ascii=True))))}</pre>'
+
+
+def _table(table: Table) -> str:
+    def row_of(texts: list[str], row: int, tag: str) -> str:
+        classes = (
+            f"{'words ' * table.is_words(at)}{table.tones.get((row, at), '')}".strip() for at in range(len(texts))
+        )
+        cells = (f'<{tag} class="{name}">{_escaped(text)}</{tag}>' for name, text in zip(classes, texts, strict=True))
+        return f"<tr>{''.join(cells)}</tr>\n"
+
+    rows = row_of(table.header, -1, "th") + "".join(row_of(texts, row, "td") for row, texts in enumerate(table.rows))
+    title = f"<h2>{_escaped(table.title)}</h2>\n" if table.title else ""
+    return title + (f'<div class="scroll"><table>\n{rows}</table></div>' if table.rows else "")

@@ -1,0 +1,68 @@
+"""What a person sees of a result, whatever the medium. All text here is plain: each renderer escapes it."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from evalcli.results import Curve, Friedman, Interval
+from evalcli.text import rounded
+
+Tone = Literal["", "title", "faint", "strong", "good", "bad"]
+UNDEFINED = "undefined"
+
+
+class Text(NamedTuple):
+    text: str
+    tone: Tone = ""
+
+
+@dataclass
+class Table:
+    header: list[str]
+    rows: list[list[str]]
+    title: str = ""
+    # The first columns name a row, and are repeated if the table has to be broken up. Others hold numbers.
+    names: int = 1
+    words: frozenset[int] = frozenset()  # further columns that hold words
+    tones: dict[tuple[int, int], Tone] = field(default_factory=dict)
+    # What to show where there is no room.
+    narrow: "Table | None" = None
+
+    def is_words(self, column: int) -> bool:
+        return column < self.names or column in self.words
+
+
+class Charts(NamedTuple):
+    curves: list[Curve]
+
+
+class RankDiagram(NamedTuple):
+    friedman: Friedman
+
+
+class Verdict(NamedTuple):
+    text: str
+    tone: Tone = "strong"
+
+
+Block = Text | Table | Charts | RankDiagram | Verdict
+
+
+def shown(value: float | None, signed: bool = False) -> str:
+    return UNDEFINED if value is None else rounded(value, signed)
+
+
+def span(low: float | None, high: float | None) -> str:
+    return "none" if low is None or high is None else f"{rounded(low)} to {rounded(high)}"
+
+
+def with_interval(value: float | None, interval: Interval | None) -> str:
+    return (
+        shown(value) if interval is None or value is None else f"{shown(value)} ({span(interval.low, interval.high)})"
+    )
+
+
+def from_columns(columns: dict[str, list[str]], title: str = "", names: int = 1, words: tuple[str, ...] = ()) -> Table:
+    """Columns with nothing in them are left out."""
+    filled = {name: cells for name, cells in columns.items() if any(cells)}
+    rows = [list(row) for row in zip(*filled.values(), strict=True)]
+    return Table(list(filled), rows, title, names, frozenset(at for at, name in enumerate(filled) if name in words))

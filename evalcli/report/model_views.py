@@ -1,0 +1,177 @@
+"""How the results of `compare`, `run` and `fit` are shown."""
+
+from collections.abc import Iterator
+
+from evalcli.report.document import (
+    Block,
+    Charts,
+    RankDiagram,
+    Table,
+    Text,
+    from_columns,
+    shown,
+    span,
+    with_interval,
+)
+from evalcli.results import CompareResult, Comparison, FitResult, Result, RunResult
+from evalcli.text import key_text, p_text, p_value
+
+_MOST_RULES = 40
+_TEST_NAMES = {
+    "delong": "DeLong",
+    "mcnemar": "McNemar",
+    "corrected_t": "corrected t",
+    "5x2cv_f": "5x2cv F",
+    "wilcoxon": "Wilcoxon",
+    "nemenyi": "Nemenyi",
+}
+
+
+def _level(result: Result) -> str:
+    return f"{100 * result.settings['level']:g}% CI"
+
+
+def compare_blocks(result: CompareResult, with_curves: bool) -> Iterator[Block]:
+    models, friedman = result.models, result.friedman
+    header = ["model", *models[0].metrics, *(["mean rank"] if friedman else [])]
+    rows = [
+        [model.name, *(with_interval(value, model.intervals.get(name)) for name, value in model.metrics.items())]
+        + ([f"{friedman.ranks[model.name]:.2f}"] if friedman else [])
+        for model in models
+    ]
+    has_folds = "folds" in result.settings.get("columns", {})
+    yield Table(
+        header,
+        rows,
+        "Means over the folds"
+        if has_folds
+        else f"Each model, with its {_level(result)}"
+        if models[0].intervals
+        else "",
+    )
+    if models[0].groups and not has_folds and len(models[0].groups) <= 100:
+        yield _by_group(result)
+    yield _comparisons(result, result.comparisons)
+    if friedman:
+        yield Text(f"Friedman test: chi-square {shown(friedman.statistic)}, {p_text(friedman.p)}")
+        yield RankDiagram(friedman)
+    if with_curves and result.curves:
+        yield Charts(result.curves)
+
+
+def _by_group(result: CompareResult) -> Table:
+    first = result.models[0]
+    rows = [
+        [*group.key.values(), name, *(shown(model.groups[at].metrics[name]) for model in result.models)]
+        for at, group in enumerate(first.groups)
+        for name in first.metrics
+    ]
+    names = [*first.groups[0].key, "metric"]
+    return Table([*names, *(model.name for model in result.models)], rows, "In each group", names=len(names))
+
+
+def _comparisons(result: Result, comparisons: list[Comparison]) -> Table:
+    tests = list(dict.fromkeys(_TEST_NAMES.get(it.test, it.test) for it in comparisons))
+    is_adjusted = any(it.p != it.p_adjusted for it in comparisons)
+    columns = {
+        "model": [it.model for it in comparisons],
+        "metric": [it.metric for it in comparisons],
+        "diff": [shown(it.diff, True) for it in comparisons],
+        _level(result): ["" if it.low is None else span(it.low, it.high) for it in comparisons],
+        "p": ["none" if it.p is None else p_value(it.p) for it in comparisons],
+        "Holm p": [p_value(it.p_adjusted) if is_adjusted and it.p_adjusted is not None else "" for it in comparisons],
+        "test": [_TEST_NAMES.get(it.test, it.test) if len(tests) > 1 else "" for it in comparisons],
+    }
+    title = f"Against {comparisons[0].baseline}" + (f" ({tests[0]} test)" if len(tests) == 1 else "")
+    table = from_columns(columns, title, names=2, words=("test",))
+    for row, it in enumerate(comparisons):
+        if it.better and it.p_adjusted is not None and it.p_adjusted < 1 - result.settings["level"]:
+            table.tones[row, 2] = "good" if it.better == it.model else "bad"
+    return table
+
+
+def run_blocks(result: RunResult, with_curves: bool) -> Iterator[Block]:
+    cells = [(model, name) for name in result.models[0].test for model in result.models]
+
+    def gap(train: float | None, test: float | None) -> str:
+        return "" if train is None or test is None else shown(test - train, True)
+
+    table = from_columns(
+        {
+            "metric": [name if model is result.models[0] else " " for model, name in cells],
+            "model": [model.name for model, _ in cells],
+            "train": [shown(model.train[name]) for model, name in cells],
+            "test": [shown(model.test[name]) for model, name in cells],
+            "test std": ["" if (std := model.test_std.get(name)) is None else shown(std) for model, name in cells],
+            "test - train": [gap(model.train[name], model.test[name]) for model, name in cells],
+        },
+        result.estimate,
+        names=2,
+    )
+    table.tones = {(row, 3): "strong" for row, (model, _) in enumerate(cells) if model.name == result.winner}
+    yield table
+    if result.comparisons:
+        yield _comparisons(result, result.comparisons)
+    for model in result.models:
+        if model.params:
+            yield Text(
+                f"{model.name}, tuned on all rows: {', '.join(f'{name}={it}' for name, it in model.params.items())}"
+            )
+    if result.files:
+        yield Text(f"Wrote {', '.join(result.files)}")
+
+
+def fit_blocks(result: FitResult, with_curves: bool) -> Iterator[Block]:
+    if result.version_space is not None:
+        yield from _concept(result, result.version_space)
+        return
+    terms, alpha = result.coefficients, 1 - result.settings["level"]
+
+    def column(name: str) -> list[str]:
+        return ["" if (value := getattr(it, name)) is None else shown(value) for it in terms.values()]
+
+    unsure = [it.p is not None and it.p >= alpha for it in terms.values()]
+    dropped = [result.settings.get("penalty") == "lasso" and it.estimate == 0 for it in terms.values()]
+    table = from_columns(
+        {
+            "term": list(terms),
+            "estimate": column("estimate"),
+            "std err": column("std_error"),
+            "t" if result.settings["model"] == "linear" else "z": [
+                "" if it.statistic is None else f"{it.statistic:.2f}" for it in terms.values()
+            ],
+            "p": [
+                "" if it.p is None else p_value(it.p) + ("?" if vague else " ")
+                for it, vague in zip(terms.values(), unsure, strict=True)
+            ],
+            _level(result): ["" if it.low is None else span(it.low, it.high) for it in terms.values()],
+            "odds ratio": column("odds_ratio"),
+            " ": ["dropped" if is_dropped else "" for is_dropped in dropped],
+        }
+    )
+    table.tones = {
+        (row, at): "faint"
+        for row in range(len(terms))
+        if unsure[row] or dropped[row]
+        for at in range(len(table.header))
+    }
+    yield table
+    if any(unsure):
+        yield Text(f"? marks what these rows cannot tell from zero (p >= {alpha:g}).")
+    if result.reference_levels:
+        yield Text(f"Reference levels: {key_text(result.reference_levels)}")
+    yield Text(", ".join(f"{name} {shown(value)}" for name, value in result.fit.items() if value is not None))
+
+
+def _concept(result: FitResult, rules: list[dict[str, str]]) -> Iterator[Block]:
+    yield Text(
+        f"Hypothesis space: {result.hypothesis_space:,} conjunctive rules, counting the one that accepts nothing."
+    )
+    if rules:
+        title = (
+            f"Version space: the {len(rules):,} that fit every row, from most specific to most general (* is any value)"
+        )
+        rows = [list(rule.values()) for rule in (rules if len(rules) <= _MOST_RULES else rules[:20] + rules[-20:])]
+        yield Table(list(rules[0]), rows, title, names=0, words=frozenset(range(len(rules[0]))))
+        if len(rules) > _MOST_RULES:
+            yield Text("These are the first and last 20. --format csv has all.")

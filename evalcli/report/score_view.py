@@ -1,0 +1,117 @@
+"""How a result of `score` is shown."""
+
+from collections.abc import Iterator
+
+from evalcli.report.document import Block, Charts, Table, Text, from_columns, shown, span, with_interval
+from evalcli.results import Confusion, Group, ScoreResult
+from evalcli.text import counted, shortest
+
+_MOST_ROWS = 100
+_WORST_ROWS = 20
+_MOST_MATRIX_CLASSES = 25
+
+
+def score_blocks(result: ScoreResult, with_curves: bool) -> Iterator[Block]:
+    yield _metrics(result)
+    reasons = {f"{name} is undefined": reason for name, reason in result.undefined.items()}
+    reasons |= {
+        f"{name} has no interval": it.reason
+        for name, it in result.intervals.items()
+        if it.reason and name not in result.undefined
+    }
+    yield from (Text(f"{what}: {reason}.") for what, reason in reasons.items())
+    if result.confusion:
+        yield _confusion(result.confusion)
+    if result.per_class:
+        yield _per_class(result)
+    if result.groups:
+        yield _groups(result.groups, result.lower_is_worse)
+        yield _across(result)
+    if result.curves and (with_curves or result.plot):
+        yield Charts(result.curves)
+
+
+def _metrics(result: ScoreResult) -> Table:
+    names, values, intervals = list(result.metrics), result.metrics, result.intervals
+    before = {name: value for name, value in result.baseline.items() if value is not None}
+    table = from_columns(
+        {
+            "metric": [f"{name} ({result.averages[name]})" if name in result.averages else name for name in names],
+            "value": [shown(values[name]) for name in names],
+            f"{100 * result.settings.get('level', 0):g}% CI": [
+                span(*intervals[it][:2]) if it in intervals else "" for it in names
+            ],
+            "method": [intervals[name].method if name in intervals else "" for name in names],
+            "threshold": ["" if (at := result.thresholds.get(name)) is None else shortest(at) for name in names],
+            "no skill": ["" if (blind := result.no_skill.get(name)) is None else shown(blind) for name in names],
+            "baseline": [shown(before[name]) if name in before else "" for name in names],
+            "change": [
+                shown(now - before[it], True) if it in before and (now := values[it]) is not None else ""
+                for it in names
+            ],
+        },
+        words=("method",),
+    )
+    faint = [at for at, name in enumerate(table.header) if name in ("method", "no skill")]
+    for row in range(len(names)):
+        table.tones[row, 1] = "strong"
+        table.tones.update({(row, at): "faint" for at in faint})
+    return table
+
+
+def _confusion(confusion: Confusion) -> Table:
+    rows = [[true, predicted, shown(count)] for true, predicted, count in confusion.most_confused]
+    title = (
+        f"Most frequent confusions among {len(confusion.classes):,} classes"
+        if rows
+        else "No class is confused with another"
+    )
+    frequent = Table(["true", "predicted", "rows"], rows, title, names=2)
+    if confusion.counts is None or len(confusion.classes) > _MOST_MATRIX_CLASSES:
+        return frequent
+    rows = [[name, *map(shown, counts)] for name, counts in zip(confusion.classes, confusion.counts, strict=True)]
+    matrix = Table(
+        ["true \\ predicted", *confusion.classes], rows, "Confusion matrix", narrow=frequent if len(rows) > 2 else None
+    )
+    for row, counts in enumerate(confusion.counts):
+        matrix.tones.update(
+            {(row, at + 1): "good" if at == row else "" if count else "faint" for at, count in enumerate(counts)}
+        )
+    return matrix
+
+
+def _per_class(result: ScoreResult) -> Table:
+    classes, title = list(result.per_class.items()), "Each class against the rest"
+    if len(classes) > _MOST_MATRIX_CLASSES:
+        title = f"The {_WORST_ROWS} classes with the lowest f1, of {len(classes):,} (--format json has all)"
+        classes = sorted(classes, key=lambda item: 2 if item[1]["f1"] is None else item[1]["f1"])[:_WORST_ROWS]
+    return Table(["class", *classes[0][1]], [[name, *map(shown, values.values())] for name, values in classes], title)
+
+
+def _groups(groups: list[Group], lower_is_worse: bool) -> Table:
+    title, metrics, columns = counted(len(groups), "group"), list(groups[0].metrics), list(groups[0].key)
+    if len(groups) > _MOST_ROWS:
+        title = f"The {_WORST_ROWS} worst of {title} by {metrics[0]} (--format csv has all)"
+
+        def badness(group: Group) -> tuple[bool, float]:
+            value = group.metrics[metrics[0]]
+            return group.excluded or value is None, (value or 0) if lower_is_worse else -abs(value or 0)
+
+        groups = sorted(groups, key=badness)[:_WORST_ROWS]
+    any_excluded = any(group.excluded for group in groups)
+    rows = [
+        [*group.key.values(), f"{group.rows:,}"]
+        + [with_interval(group.metrics[name], group.intervals.get(name)) for name in metrics]
+        + (["excluded" if group.excluded else ""] if any_excluded else [])
+        for group in groups
+    ]
+    return Table([*columns, "rows", *metrics, *([""] if any_excluded else [])], rows, title, names=len(columns))
+
+
+def _across(result: ScoreResult) -> Table:
+    columns = {"metric": list(result.across), "pooled": [shown(result.metrics[name]) for name in result.across]}
+    columns |= {
+        name: [shown(getattr(it, name)) for it in result.across.values()] for name in ("mean", "std", "min", "max")
+    }
+    columns["F of means"] = ["" if it.of_means is None else shown(it.of_means) for it in result.across.values()]
+    return from_columns(columns, "All rows pooled (micro), and across the groups (macro)")

@@ -1,0 +1,158 @@
+"""From any result to the blocks that show it."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from evalcli.report.document import Block, Charts, Table, Text, Verdict, from_columns, shown
+from evalcli.report.model_views import compare_blocks, fit_blocks, run_blocks
+from evalcli.report.score_view import score_blocks
+from evalcli.results import CurveResult, Gate, MetricList, Part, Result, SplitResult, SweepResult
+from evalcli.text import PLAIN_NUMBER, counted, key_text, shortest
+
+_MOST_THRESHOLDS = 10_000
+_MOST_PARTS = 30
+_MOST_SHARES = 10
+
+
+def blocks_of(result: Result, with_curves: bool = False) -> list[Block]:
+    blocks: list[Block] = [Text(headline(result), "title"), *_VIEWS[result.command](result, with_curves)]
+    if result.signature:
+        blocks.append(Text(result.signature, "faint"))
+    blocks += [Verdict(gate_line(gate), "good" if gate.passed else "bad") for gate in result.gates]
+    return [*blocks, Verdict(verdict)] if (verdict := getattr(result, "verdict", "")) else blocks
+
+
+def verdict_first(blocks: list[Block], result: Result) -> list[Block]:
+    """The order for a page, which is read from the top, and has no stderr for its notes."""
+    verdicts = [block for block in blocks if isinstance(block, Verdict)]
+    title, *body = (block for block in blocks if not isinstance(block, Verdict))
+    notes = [Text(f"Note: {note}") for note in result.notes]
+    return [title, *verdicts, *body[:-1], *notes, *body[-1:]]
+
+
+def headline(result: Result) -> str:
+    if isinstance(result, MetricList):
+        return "Metrics"
+    settings = result.settings
+    facts = [counted(result.rows, "data set" if "lower_is_better" in settings else "row")]
+    facts += [f"{result.dropped:,} dropped"] if result.dropped else []
+    facts += [settings[name] for name in ("model", "task") if name in settings][:1]
+    facts += [f"positive class {settings['positive']}"] if settings.get("positive") else []
+    facts += [f"threshold {shortest(at)}"] if isinstance(at := settings.get("threshold"), float) else []
+    return f"{result.source}: {', '.join(facts)}"
+
+
+def gate_line(gate: Gate) -> str:
+    value, bound = shown(gate.value), PLAIN_NUMBER.findall(gate.rule)[-1]
+    # Rounding must not make a value look as if it were on the other side of its bound.
+    if gate.value is not None and abs(gate.value - float(bound)) <= abs(gate.value - float(value.replace(",", ""))):
+        value = value if gate.value == float(value.replace(",", "")) else shortest(gate.value)
+    where = (f" for {gate.model}" if gate.model else "") + (f" in {key_text(gate.group)}" if gate.group else "")
+    return f"{'PASS' if gate.passed else 'FAIL'}  {gate.rule}: {value}{where}" + (
+        f" ({gate.reason})" if gate.reason else ""
+    )
+
+
+def _curve_blocks(result: CurveResult, with_curves: bool) -> Iterator[Block]:
+    yield Charts(result.curves)
+    yield from map(Text, result.verdicts)
+
+
+def _sweep_blocks(result: SweepResult, with_curves: bool) -> Iterator[Block]:
+    total = len(result.table["threshold"])
+    chosen = np.unique(np.linspace(0, total - 1, min(total, _MOST_THRESHOLDS)).round().astype(int))
+    columns = {
+        name: ["-" if it != it else shown(it) for it in values[chosen].tolist()]
+        for name, values in result.table.items()
+    }
+    columns["threshold"] = [shortest(it) for it in result.table["threshold"][chosen]]
+    # Trailing zeros line the decimal points up, where the thresholds are short.
+    if (decimals := max(len(it.partition(".")[2]) for it in columns["threshold"])) <= 6 and "e" not in "".join(
+        columns["threshold"]
+    ):
+        columns["threshold"] = [f"{float(it):.{decimals}f}" for it in columns["threshold"]]
+    yield from_columns(
+        columns, f"{len(chosen):,} of {total:,} thresholds (--format csv has all)" if len(chosen) < total else ""
+    )
+    if result.best:
+        within = f" with {' and '.join(limits)}" if (limits := result.settings["subject_to"]) else ""
+        row = [shortest(value or 0) if name == "threshold" else shown(value) for name, value in result.best.items()]
+        yield Table(list(result.best), [row], f"Best {result.settings['best']}{within}", tones={(0, 0): "strong"})
+    if result.break_even is not None:
+        yield Text(f"Break-even point, where precision equals recall: {shown(result.break_even)}")
+
+
+def _split_blocks(result: SplitResult, with_curves: bool) -> Iterator[Block]:
+    parts = result.parts if len(result.parts) <= _MOST_PARTS else result.parts[:10]
+    classes = list(next(iter(parts[0].strata.values()), {}))
+    classes = classes if len(classes) <= _MOST_SHARES else []
+    yield _sides(parts[0], classes) if len(result.parts) == 1 else _rounds(parts, classes, len(result.parts))
+    if strata := result.settings["columns"].get("stratify"):
+        yield Text(f"Stratified on {', '.join(strata)}.")
+    if group := result.settings["columns"].get("group"):
+        yield Text(f"Each {group} is on one side only.")
+    if result.out_of_bag is not None:
+        yield Text(f"Out of bag: {result.out_of_bag:.1%} of the rows on average; 36.8% (1/e) is expected of many rows.")
+    written = f"Wrote {result.output}, with fingerprint" if result.output else "Fingerprint"
+    yield Text(f"{written} {result.fingerprint}.")
+
+
+def _shares(part: Part, side: str, classes: list[str]) -> list[str]:
+    return [f"{part.strata[side][name] / getattr(part, side):.1%}" if side in part.strata else "" for name in classes]
+
+
+def _sides(part: Part, classes: list[str]) -> Table:
+    sides = [side for side in ("train", "validation", "test") if getattr(part, side)]
+    rows = [[side, f"{getattr(part, side):,}", *_shares(part, side, classes)] for side in sides]
+    return Table(["part", "rows", *classes], rows, "Sizes and class shares" if classes else "")
+
+
+def _rounds(parts: list[Part], classes: list[str], total: int) -> Table:
+    sides = ["train", "validation", "test"] if parts[0].validation else ["train", "test"]
+    rows = [
+        [part.name, *(f"{getattr(part, side):,}" for side in sides), *_shares(part, "test", classes)] for part in parts
+    ]
+    title = "Sizes, and class shares of the tested rows" if classes else "Sizes"
+    return Table(
+        ["round", *sides, *classes],
+        rows,
+        title + (f" (first {len(parts)} of {total:,} rounds)" if len(parts) < total else ""),
+    )
+
+
+def _metric_blocks(result: MetricList, with_curves: bool) -> Iterator[Block]:
+    for task in dict.fromkeys(entry.task for entry in result.metrics):
+        entries = [entry for entry in result.metrics if entry.task == task]
+        columns = {
+            "name, aliases": [", ".join([it.name, *it.aliases]) for it in entries],
+            "better": [it.direction for it in entries],
+            "range": [
+                "{} to {}".format(
+                    *(
+                        sign + "inf" if end is None else f"{end:g}"
+                        for sign, end in zip(("-", ""), it.range, strict=True)
+                    )
+                )
+                for it in entries
+            ],
+            "formula": [it.formula for it in entries],
+        }
+        yield from_columns(columns, task.capitalize(), words=("better", "range", "formula"))
+    yield Text("Add _macro, _micro or _weighted to a class or ranking metric, or name one class: recall[cat].")
+    yield Text(
+        "An operating point sets recall against fpr, specificity or precision: recall@fpr=0.01, precision@recall=0.8."
+    )
+
+
+_VIEWS: dict[str, Callable[[Any, bool], Iterator[Block]]] = {
+    "split": _split_blocks,
+    "score": score_blocks,
+    "curve": _curve_blocks,
+    "sweep": _sweep_blocks,
+    "compare": compare_blocks,
+    "run": run_blocks,
+    "fit": fit_blocks,
+    "metrics": _metric_blocks,
+}
