@@ -15,6 +15,8 @@ R = TypeVar("R")
 
 CHUNK_ROWS = 1 << 17
 MEMORY_ROWS = 12_000_000
+# Freeing one large block makes glibc keep freed memory up to that size, and not fault it in anew for every chunk.
+np.empty(30 << 20, np.uint8)
 _mapped: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
 
 
@@ -74,6 +76,11 @@ def map_chunks(work: Callable[[slice], R], rows: int, width: int = 1) -> Iterato
                 pages.madvise(mmap.MADV_DONTNEED)
 
 
+def each_chunk(work: Callable[[slice], object], rows: int) -> None:
+    for _ in map_chunks(work, rows):
+        pass
+
+
 def derive(formula: Callable[..., Array], *columns: Array) -> Array:
     """A new column, computed chunk by chunk from others."""
     rows = len(columns[0])
@@ -97,6 +104,10 @@ def first_row(test: Callable[..., Array], *columns: Array) -> int | None:
 
 def total(column: Array) -> float:
     return float(sum(map_chunks(lambda chunk: column[chunk].sum(dtype=float), len(column))))
+
+
+def count_codes(codes: Array, size: int) -> Array:
+    return np.asarray(sum(map_chunks(lambda chunk: np.bincount(codes[chunk], minlength=size), len(codes))))
 
 
 def code_type(codes: int) -> np.dtype[Any]:

@@ -36,7 +36,7 @@ def in_parallel(work: Callable[[T], R], items: Iterable[T], threads: int | None 
         for item in chain(first, remaining):
             # The context carries numpy's error state to the worker.
             pending.append(pool.submit(copy_context().run, work, item))
-            if len(pending) > 2 * threads:
+            if len(pending) > threads + 2:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Any, ClassVar, NamedTuple
+from functools import cache
+from typing import Any, ClassVar
 
 from evalcli import __version__
 
@@ -24,7 +25,8 @@ def unlisted(**default: Any) -> Any:
     return field(metadata={"unlisted": True}, repr=False, **default)
 
 
-class Interval(NamedTuple):
+@dataclass
+class Interval:
     low: float | None
     high: float | None
     method: str
@@ -70,8 +72,14 @@ class Columns(dict[str, Any]):
         return [dict(zip(self, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def listed_fields(record: Any) -> dict[str, Any]:
-    return {it.name: getattr(record, it.name) for it in fields(record) if not it.metadata.get("unlisted")}
+@cache
+def _listed_names(kind: type) -> list[str]:
+    return [it.name for it in fields(kind) if not it.metadata.get("unlisted")]
+
+
+def listed_fields(record: object) -> dict[str, Any]:
+    kind: type = type(record)
+    return {name: getattr(record, name) for name in _listed_names(kind)}
 
 
 def plain(value: Any) -> Any:
@@ -81,8 +89,6 @@ def plain(value: Any) -> Any:
         return value.rows()
     if hasattr(value, "tolist"):
         return value.tolist()
-    if hasattr(value, "_asdict"):
-        return value._asdict()
     if is_dataclass(value):
         return plain(listed_fields(value))
     if isinstance(value, dict):

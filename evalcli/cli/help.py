@@ -3,8 +3,8 @@
 import textwrap
 
 from evalcli.cli.catalog import CATALOG
-from evalcli.options.commands import COMMANDS
-from evalcli.options.declare import Option, declared, flag
+from evalcli.cli.invocation import flags_of
+from evalcli.options.declare import Option, flag
 
 _SECTIONS = ("Options", "Scheme", "Metrics", "Columns", "Intervals and tests", "Gates", "Input", "Output")
 _INDENT = 26
@@ -33,28 +33,21 @@ failed model."""
 
 
 def command_help(name: str, width: int = 80) -> str:
-    command, kind = CATALOG[name], COMMANDS[name]
+    command = CATALOG[name]
     parts = [f"Usage: evalcli {name} {command.argument}".rstrip() + " [OPTIONS]", command.question]
     parts.append("Examples:\n" + "\n".join(f"  evalcli {example}" for example in command.examples))
     options = flags_of(name)
     for section in _SECTIONS:
-        if entries := [
-            _entry(key, it, getattr(kind, key), width) for key, it in options.items() if it.section == section
-        ]:
+        if entries := [_entry(key, it, width) for key, it in options.items() if it.section == section]:
             parts.append(f"{section}:\n" + "\n".join(entries))
     parts.append("... marks an option that can be repeated. --no-NAME turns off a switch that a\nconfig turned on.")
     return "\n\n".join(parts)
 
 
-def flags_of(command: str) -> dict[str, Option]:
-    """`run` takes its config as its argument."""
-    options = declared(COMMANDS[command])
-    return {name: it for name, it in options.items() if not it.config_only and (command, name) != ("run", "config")}
-
-
-def _entry(name: str, option: Option, default: object, width: int) -> str:
+def _entry(name: str, option: Option, width: int) -> str:
     repeats = "..." if option.many and not option.commas else ""
     usage = f"  {option.short + ', ' if option.short else ''}{flag(name)} {option.metavar}{repeats}".rstrip()
+    default = option.default
     spelled = ",".join(default) if isinstance(default, tuple) else default
     text = option.help + (f" Default: {spelled}." if default or name == "seed" else "")
     lines = textwrap.wrap(text, max(width - _INDENT, 20), break_on_hyphens=False)

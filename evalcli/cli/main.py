@@ -28,7 +28,7 @@ def main() -> NoReturn:
     status = run_command_line(sys.argv[1:])
     if sys.argv[1:2] == ["run"] and status != CLOSED_PIPE:
         sys.exit(status)
-    # Tearing the interpreter down would add a tenth to a short run.
+    # Tearing the interpreter down would only add to a short run.
     atexit._run_exitfuncs()
     if status > 128 and os.name == "posix":
         # Dying of the signal tells a calling shell to stop its own loop too.
@@ -72,7 +72,7 @@ def _attempt(words: list[str]) -> int:
 
 def _execute(words: list[str]) -> int:
     from evalcli.cli.catalog import CATALOG
-    from evalcli.cli.parser import parse
+    from evalcli.cli.invocation import parse
     from evalcli.options.commands import COMMANDS
     from evalcli.options.resolve import resolve
 

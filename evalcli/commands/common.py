@@ -1,5 +1,6 @@
 """What the commands do alike."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -40,6 +41,6 @@ def one_model_only(options: Any, instead: str) -> None:
 
 
 def finished(result: R, tables: Sequence["Table"], options: Output) -> R:
-    result.source = ", ".join(table.name for table in tables)
+    result.source = ", ".join(os.path.normpath(table.name) for table in tables)
     write_reports(result, options.report)
     return result

@@ -90,7 +90,13 @@ class RankedTally:
     # The rest serves a sample of one group, whose keys are scores.
 
     def step_thresholds(self) -> Array:
-        return -np.concatenate([self.ranking.hits.keys.take(cut.edges[:-1]) for cut in self.ranking.cuts])
+        return np.concatenate([self._thresholds(cut) for cut in self.ranking.cuts])
+
+    def _thresholds(self, cut: Cut) -> Array:
+        return -self.ranking.hits.keys.take(cut.edges[:-1])
+
+    def at_cut(self, cut: Cut) -> tuple[Array, Confusion]:
+        return self._thresholds(cut), self._steps(cut).confusion
 
     def at(self, falling_thresholds: Array) -> Confusion:
         keys = -falling_thresholds

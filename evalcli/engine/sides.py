@@ -1,12 +1,16 @@
 """Scores parted by class and sorted: the layout that every ranking reads, under any weights."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from evalcli.arrays import CHUNK_ROWS, Array, map_chunks
+from evalcli.arrays import CHUNK_ROWS, Array, each_chunk, map_chunks
+from evalcli.engine.sorting import sort_order
 from evalcli.parallel import in_parallel
+
+_PROBE = 1 << 14
 
 
 class Side(NamedTuple):
@@ -15,6 +19,7 @@ class Side(NamedTuple):
     keys: Array  # rising, and equal where scores tie: minus the score if there is one group
     rows: Array | None  # which row each is; only weights and per-row results need that
     bounds: Array  # where each group starts, and the last one ends
+    counts: Array | None = None  # how many rows each key stands for, if not one
 
     @property
     def groups(self) -> Array | None:
@@ -42,6 +47,8 @@ class Side(NamedTuple):
 
 def part_values(score: Array, label: Array, positive: int) -> tuple[Side, Side]:
     """Sorting values is several times as fast as sorting rows, and is all that unweighted metrics need."""
+    if len(label) > CHUNK_ROWS and len(np.unique(score[:: len(label) // _PROBE])) < _PROBE // 3:
+        return _count_values(score, label, positive)
     counts = list(map_chunks(lambda rows: np.count_nonzero(label[rows] == positive), len(label)))
     before = np.cumsum([0, *counts])
     hits, misses = np.empty(before[-1]), np.empty(len(label) - before[-1])
@@ -52,11 +59,26 @@ def part_values(score: Array, label: Array, positive: int) -> tuple[Side, Side]:
             values = score[rows].compress(chosen)
             np.negative(values, out=keys[at : at + len(values)])
 
-    for _ in map_chunks(fill, len(label)):
-        pass
+    each_chunk(fill, len(label))
     for _ in in_parallel(np.ndarray.sort, (misses, hits), threads=None if len(label) > CHUNK_ROWS else 1):
         pass
     return Side(hits, None, np.array([0, len(hits)])), Side(misses, None, np.array([0, len(misses)]))
+
+
+def _count_values(score: Array, label: Array, positive: int) -> tuple[Side, Side]:
+    """With few distinct scores, counting them needs next to no memory."""
+
+    def count(rows: slice) -> list[tuple[Array, Array]]:
+        is_hit = label[rows] == positive
+        return [np.unique(score[rows].compress(chosen), return_counts=True) for chosen in (is_hit, ~is_hit)]
+
+    def merged(parts: Sequence[tuple[Array, Array]]) -> Side:
+        values, counts = map(np.concatenate, zip(*parts, strict=True))
+        keys, places = np.unique(-values, return_inverse=True)
+        return Side(keys, None, np.array([0, len(keys)]), np.bincount(places, counts))
+
+    hits, misses = zip(*map_chunks(count, len(label)), strict=True)
+    return merged(hits), merged(misses)
 
 
 def part_rows(score: Array, is_positive: Array, group: Array | None, groups: int) -> tuple[Side, Side]:
@@ -64,48 +86,23 @@ def part_rows(score: Array, is_positive: Array, group: Array | None, groups: int
 
         def side_of(chosen: Array) -> Side:
             rows = np.flatnonzero(chosen)
-            keys = -score.take(rows)
-            order = sort_order(keys)
-            return Side(keys.take(order), rows.take(order), np.array([0, len(rows)]))
+            order, keys = sort_order(-score.take(rows))
+            return Side(keys, rows.take(order), np.array([0, len(rows)]))
 
         hits, misses = in_parallel(side_of, (is_positive, ~is_positive), None if len(score) > CHUNK_ROWS else 1)
         return hits, misses
-    order = sort_order(-score)
-    order = order.take(group.take(order).argsort(kind="stable"))
-    scores, in_group = score.take(order), group.take(order)
-    runs = np.zeros(len(order), np.intp)
-    np.cumsum((scores[1:] != scores[:-1]) | (in_group[1:] != in_group[:-1]), out=runs[1:])
+    order, scores = sort_order(-score, group)
+    starts = np.append(0, np.bincount(group, minlength=groups).cumsum())
+    is_new = np.ones(len(order) + 1, bool)
+    np.not_equal(scores[1:], scores[:-1], out=is_new[1:-1])
+    is_new[starts] = True
+    runs, is_hit = is_new[:-1].cumsum(dtype=np.uint32), is_positive.take(order)
 
     def grouped_side(chosen: Array) -> Side:
-        bounds = in_group.compress(chosen).searchsorted(np.arange(groups + 1))
-        return Side(runs.compress(chosen), order.compress(chosen), bounds)
+        places = np.flatnonzero(chosen)
+        return Side(runs.take(places), order.take(places), places.searchsorted(starts))
 
-    is_hit = is_positive.take(order)
     return grouped_side(is_hit), grouped_side(~is_hit)
-
-
-def sort_order(values: Array) -> Array:
-    """Like argsort, but about three times as fast on long arrays: it sorts values that carry their row.
-
-    The row takes the place of a value's last bits. The few values that differ only there are then put right.
-    """
-    if len(values) <= CHUNK_ROWS // 8:
-        return values.argsort(kind="stable")
-    row_bits = len(values).bit_length()
-    packed = (values + 0.0).view(np.int64)
-    packed ^= (packed >> 63) & np.int64(2**63 - 1)
-    packed &= np.int64(-1) << row_bits
-    packed |= np.arange(len(values))
-    packed.sort()
-    order = packed & (2**row_bits - 1)
-    ordered = values.take(order)
-    if len(falls := np.flatnonzero(ordered[1:] < ordered[:-1])):
-        packed >>= row_bits
-        blurred = np.unique(packed[falls])
-        starts, ends = packed.searchsorted(blurred, "left"), packed.searchsorted(blurred, "right")
-        places = np.repeat(ends - np.cumsum(ends - starts), ends - starts) + np.arange((ends - starts).sum())
-        order[places] = order[places][ordered[places].argsort(kind="stable")]
-    return order
 
 
 class Running:
@@ -113,7 +110,9 @@ class Running:
 
     def __init__(self, side: Side, mass: Array | None) -> None:
         self._bounds = side.bounds
-        self._sums = None if mass is None else _running_sums(side, mass)
+        self._sums = None if side.counts is None else np.append(0.0, side.counts.cumsum())
+        if mass is not None:
+            self._sums = _running_sums(side, mass)
         groups = None if len(side.bounds) == 2 else np.arange(len(side.bounds) - 1)
         self.totals = self.upto(side.bounds[1:], groups)
 

@@ -40,15 +40,19 @@ def _add_coefficients(result: FitResult, examples: Examples, options: FitOptions
     p_values = {name: it.p for name, it in result.coefficients.items() if name != INTERCEPT and it.p is not None}
     sure = [name for name, p in p_values.items() if p < 1 - options.level]
     unsure = [name for name in p_values if name not in sure]
-    findings = [f"show an effect of {_named(sure)}"] * bool(sure) + [f"cannot tell {_named(unsure)} from zero"] * bool(
+    findings = [f"tell {_named(sure)} from zero"] * bool(sure) + [f"cannot tell {_named(unsure)} from zero"] * bool(
         unsure
     )
     exact = "The fit is exact, so there is no noise to test against."
-    result.verdict = f"These rows {', and '.join(findings)}." if findings else exact
+    result.verdict = f"These rows {', but '.join(findings)}." if findings else exact
 
 
 def _named(names: list[str]) -> str:
-    return ", ".join(names) if len(names) <= _MOST_NAMED else counted(len(names), "term")
+    return (
+        " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+        if len(names) <= _MOST_NAMED
+        else counted(len(names), "term")
+    )
 
 
 def _penalty_verdict(result: FitResult, scales: dict[str, float], penalty: str) -> str:

@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from evalcli.arrays import Array
+from evalcli.arrays import Array, count_codes, map_chunks
 from evalcli.evaluation.settings import signed
 from evalcli.options.shared import Scheme
 from evalcli.reading.population import Population, SplitInput
@@ -50,14 +50,14 @@ def evaluate_split(split: Split, read: SplitInput, hashes: Array, options: Schem
 def fingerprint(split: Split) -> str:
     digest = hashlib.sha256(split.kind.encode())
     for column in split.columns:
-        digest.update(column.astype("<u4").data)
+        digest.update((column.astype(np.uint8, copy=False) if column.max() < 256 else column.astype("<u4")).data)
     return digest.hexdigest()[:16]
 
 
 def split_notes(split: Split, population: Population, options: Scheme) -> list[str]:
     notes = []
     if population.strata and population.is_stratified:
-        counts = np.bincount(population.strata.codes, minlength=len(population.strata.names))
+        counts = count_codes(population.strata.codes, len(population.strata.names))
         if options.kfold:
             scarce, problem = (
                 counts < options.kfold,
@@ -81,22 +81,34 @@ def _same_repeats(split: Split) -> int:
 
 
 def _on_identical_rows(split: Split, hashes: Array) -> list[str]:
+    """This uses the hashes up."""
     for place, column in enumerate(split.columns, start=1):
         side = (column > 0).view(np.uint8) + 1 if split.kind == "draws" else column
-        bits = int(side.max()).bit_length()
-        # Sorted with the side in their last bits, identical rows stand together, side by side.
-        packed = hashes << bits
-        packed |= side
-        packed.sort()
-        change = packed[1:] ^ packed[:-1]
-        if not len(twins := np.flatnonzero(change < 2**bits)):
+        crossing = _on_two_sides(hashes if place == len(split.columns) else hashes.copy(), side)
+        if crossing is None:
             return []
-        crossing = twins[change[twins] > 0]
-        crossing = crossing[packed[crossing] % 2**bits != UNUSED]
-        if len(crossing):
+        if crossing:
             where = f" of column {place}" if len(split.columns) > 1 else ""
             return [
-                f"Identical rows land on both sides{where} ({len(np.unique(packed[crossing] >> bits)):,} distinct). "
+                f"Identical rows land on both sides{where} ({crossing:,} distinct). "
                 "If they are copies, the test is too easy: remove them, or keep them together with --group."
             ]
     return []
+
+
+def _on_two_sides(packed: Array, side: Array) -> int | None:
+    """How many hashes are on more than one side; None if no two are equal at all."""
+    bits = int(side.max()).bit_length()
+    # Sorted with the side in their last bits, identical rows stand together, side by side.
+    packed <<= bits
+    packed |= side
+    packed.sort()
+
+    def twins(rows: slice) -> tuple[bool, Array]:
+        change = packed[:-1][rows] ^ packed[1:][rows]
+        crossing = packed[rows].compress((change > 0) & (change < 2**bits))
+        return bool((change < 2**bits).any()), crossing[crossing % 2**bits != UNUSED] >> bits
+
+    any_twins, crossings = zip(*map_chunks(twins, len(packed) - 1), strict=True)
+    ordered = np.concatenate(crossings)
+    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ordered)) if any(any_twins) else None

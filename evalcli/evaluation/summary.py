@@ -55,13 +55,15 @@ def no_skill(tallies: Tallies, measures: Sequence[Measure]) -> Values:
     for measure in measures:
         tried = [model.value(measure)[0] for model in blind[measure.family == "classes"]]
         best = max((value for value in tried if not np.isnan(value)), key=measure.merit, default=np.nan)
+        # Calling every row positive has perfect recall, which is no yardstick.
+        best = np.nan if measure.metric.name == "recall" and best == 1 else best
         # No skill is exactly 0 on a signed scale, such as mcc's or r2's; only rounding would say otherwise.
         values[measure.text] = number(best * 0 if measure.metric.range[0] < 0 else best)
     return values
 
 
 def _blind_models(tallies: Tallies) -> tuple[list[Tallies], list[Tallies]]:
-    """One that gives the mean or the class shares; then two that name the commonest class or guess by the shares."""
+    """One that gives the mean or the class shares; then those that name one class or guess by the shares."""
     sample = tallies.sample
     if sample.task == "regression":
         mean = np.broadcast_to(tallies.rows.mean(lambda chunk: chunk.label), len(sample))
@@ -69,7 +71,7 @@ def _blind_models(tallies: Tallies) -> tuple[list[Tallies], list[Tallies]]:
     totals = tallies.class_totals[0]
     size, shares = len(totals), totals / totals.sum()
     base = Sample(sample.task, np.arange(size), weight=totals, classes=sample.classes, positive=sample.positive)
-    guessers = [replace(base, pred=np.full(size, totals.argmax()))]
+    guessers = [replace(base, pred=np.full(size, it)) for it in (range(2) if size == 2 else [totals.argmax()])]
     if size <= _MOST_CLASSES_TO_GUESS:
         label, pred = np.divmod(np.arange(size * size), size)
         guessers.append(replace(base, label=label, pred=pred, weight=np.outer(totals, shares).ravel()))

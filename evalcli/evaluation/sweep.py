@@ -1,11 +1,12 @@
 """The result of `sweep`: metrics at many thresholds, and the best threshold."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 
-from evalcli.arrays import CHUNK_ROWS, Array, map_chunks
+from evalcli.arrays import Array, chunks, each_chunk
 from evalcli.engine.tallies import Tallies
 from evalcli.evaluation import gates
 from evalcli.evaluation.scores import Scores, reported, with_class_names
@@ -16,9 +17,11 @@ from evalcli.metrics.record import Measure
 from evalcli.metrics.rules import Rule, with_gated
 from evalcli.metrics.tallies import Confusion
 from evalcli.options.commands import SweepOptions
+from evalcli.parallel import in_parallel
 from evalcli.reading.predictions import Dataset
 from evalcli.results import Columns, SweepResult, Values, number
 
+_Batch = Callable[[], tuple[Array, Confusion]]
 _FLATTERY = "A threshold chosen on these rows flatters them. Confirm it on other rows, with `score --threshold`."
 
 
@@ -118,37 +121,42 @@ class _Sweep:
             for measure in measures:
                 columns[measure.text][::-1][rows] = measure.formula(counts)
 
-        for _ in map_chunks(fill, len(thresholds)):
-            pass
+        each_chunk(fill, len(thresholds))
         return Columns({"threshold": thresholds[::-1] + 0.0} | columns)
 
     def best(self, goal: Measure, constraints: Sequence[Rule]) -> float | None:
         """Ties go to the highest threshold."""
-        candidates = self._candidates(constraints)
 
-        def merits(rows: slice) -> Array:
-            counts = self.ranked.at(candidates[rows])
+        def judged(batch: _Batch) -> tuple[Array, Array]:
+            thresholds, counts = batch()
             merit = goal.merit(goal.formula(counts))
             for rule in constraints:
-                merit = np.where(rule.holds(self._reading(rule, counts, candidates[rows])), merit, np.nan)
-            return merit
+                merit = np.where(rule.holds(self._reading(rule, counts, thresholds)), merit, np.nan)
+            return thresholds, merit
 
-        tops = np.array(list(map_chunks(lambda rows: np.fmax.reduce(merits(rows)), len(candidates))))
+        batches = self._candidates(constraints)
+        tops = np.array(list(in_parallel(lambda batch: np.fmax.reduce(judged(batch)[1], initial=np.nan), batches)))
         if np.isnan(top := np.fmax.reduce(tops)):
             return None
         enough = top - TOLERANCE * abs(top)
-        start = CHUNK_ROWS * int((tops >= enough).argmax())
-        return float(candidates[start + (merits(slice(start, start + CHUNK_ROWS)) >= enough).argmax()]) + 0.0
+        thresholds, merit = judged(batches[(tops >= enough).argmax()])
+        return float(thresholds[(merit >= enough).argmax()]) + 0.0
 
-    def _candidates(self, constraints: Sequence[Rule]) -> Array:
+    def _candidates(self, constraints: Sequence[Rule]) -> list[_Batch]:
         """Lowering the threshold to a negative's score only adds false positives. So the positives' scores and the
         highest score are enough, unless a constraint asks for a metric to be bad or rests on an interval."""
-        if any(
-            rule.field or (rule.measure and rule.is_floor != (rule.measure.metric.direction == "higher"))
-            for rule in constraints
+
+        def at(thresholds: Array) -> tuple[Array, Confusion]:
+            return thresholds, self.ranked.at(thresholds)
+
+        if all(
+            not it.field and it.measure and it.is_floor == (it.measure.metric.direction == "higher")
+            for it in constraints
         ):
-            return self._all_scores()
-        return np.append(self.ranked.score_range[1], -self.ranked.ranking.hits.keys)
+            steps = [partial(self.ranked.at_cut, cut) for cut in self.ranked.ranking.cuts]
+            return [partial(at, np.array([self.ranked.score_range[1]])), *steps]
+        scores = self._all_scores()
+        return [partial(at, scores[rows]) for rows in chunks(len(scores))]
 
     def _reading(self, rule: Rule, counts: Confusion, thresholds: Array) -> Array:
         assert rule.measure is not None

@@ -6,11 +6,10 @@ from typing import Any
 
 from evalcli.options import shared, values
 from evalcli.options.declare import option
-from evalcli.options.shared import column, gate_option, interval_option, metric_option, options, output_option
+from evalcli.options.shared import column, gate_option, interval_option, metric_option, output_option
 from evalcli.options.values import choice, switch, whole
 
 
-@options
 class SplitOptions(shared.Scheme, shared.Labelled):
     output: Path | None = output_option(
         "Write here, or to stdout with -. Without it, NAME.split.SUFFIX.", Path, "FILE", short="-o", rivals="target"
@@ -20,7 +19,6 @@ class SplitOptions(shared.Scheme, shared.Labelled):
     force: bool = output_option("Replace an output that has other content.", switch)
 
 
-@options
 class ScoreOptions(shared.Inference, shared.Clustered, shared.Thresholded, shared.Sliced, shared.Predictions):
     ci: bool = interval_option("Give a confidence interval for each metric.", switch)
     min_rows: int = metric_option("Leave smaller groups out of the summary across groups.", whole(0), "N", default=0)
@@ -30,7 +28,6 @@ class ScoreOptions(shared.Inference, shared.Clustered, shared.Thresholded, share
     plot: bool = output_option("Draw the ROC and PR curves too.", switch)
 
 
-@options
 class CurveOptions(shared.Sliced, shared.Predictions):
     kind: tuple[str, ...] = option(
         "Which curves: roc, pr, calibration.",
@@ -43,7 +40,6 @@ class CurveOptions(shared.Sliced, shared.Predictions):
     output: Path | None = output_option("Save a figure, as .svg or .png.", Path, "FILE", short="-o")
 
 
-@options
 class SweepOptions(shared.Inference, shared.Clustered, shared.Predictions):
     step: Decimal = option(
         "The step between thresholds; between quantiles if scores leave [0, 1].",
@@ -62,7 +58,6 @@ class SweepOptions(shared.Inference, shared.Clustered, shared.Predictions):
     )
 
 
-@options
 class CompareOptions(shared.Inference, shared.Clustered, shared.Thresholded, shared.Sliced, shared.Predictions):
     folds: str | None = column("Compare fold by fold, as after cross-validation.")
     repeat: str | None = column("With --folds, which repeat a row is from.")
@@ -70,7 +65,6 @@ class CompareOptions(shared.Inference, shared.Clustered, shared.Thresholded, sha
     lower_is_better: bool = option("The values in --results are errors or losses.", switch)
 
 
-@options
 class RunOptions(shared.Inference, shared.Scheme, shared.Features, shared.Task, shared.Labelled):
     data: Path | None = option("The table to learn from.", Path, "FILE")
     models: Any = option("The models, by name.", config_only=True)
@@ -79,7 +73,6 @@ class RunOptions(shared.Inference, shared.Scheme, shared.Features, shared.Task, 
     out: Path | None = output_option("A folder for held-out predictions and the refitted winner.", Path, "DIR")
 
 
-@options
 class FitOptions(shared.Features, shared.Level, shared.Seeded, shared.Positive, shared.Labelled):
     model: str | None = option(
         "linear, logit, probit or concept.", choice("linear", "logit", "probit", "concept"), "MODEL"

@@ -1,20 +1,19 @@
 """How an option is declared, and how values from several places become one options object."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalcli.errors import UsageError
 from evalcli.options import values
 from evalcli.text import nearest, quoted
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(NamedTuple):
     help: str
     read: Callable[[str], Any] = str
     metavar: str = ""
+    default: Any = None
     section: str = "Options"
     short: str = ""
     many: bool = False
@@ -52,17 +51,25 @@ class Option:
         return folder / value if folder and isinstance(value, Path) and text != "-" else value
 
 
-def option(
-    help: str, read: Callable[[str], Any] = str, metavar: str = "", *, default: Any = None, **traits: Any
-) -> Any:
-    """A dataclass field that is an option."""
-    declared = Option(help, read, metavar, **traits)
-    unset = () if declared.many else False if declared.is_switch else None
-    return field(default=unset if default is None else default, metadata={"option": declared})
+class Options:
+    """A set of options with their values. A subclass declares each as `name: type = option(...)`."""
+
+    def __init__(self, **values: Any) -> None:
+        self.__dict__.update({name: it.default for name, it in declared(type(self)).items()} | values)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError("options do not change")
+
+
+def option(help: str, read: Callable[[str], Any] = str, metavar: str = "", **traits: Any) -> Any:
+    traits.setdefault("default", () if traits.get("many") else False if read is values.switch else None)
+    return Option(help, read, metavar, **traits)
 
 
 def declared(options: type) -> dict[str, Option]:
-    return {entry.name: entry.metadata["option"] for entry in fields(options)}
+    return {
+        name: it for owner in reversed(options.__mro__) for name, it in vars(owner).items() if isinstance(it, Option)
+    }
 
 
 def flag(name: str) -> str:

@@ -1,17 +1,14 @@
 """Options that several commands share."""
 
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any
 
 from evalcli import limits
 from evalcli.options import values
-from evalcli.options.declare import option
+from evalcli.options.declare import Options, option
 from evalcli.options.values import choice, switch, whole
-
-T = TypeVar("T")
 
 COLUMNS = "Columns"
 metric_option = partial(option, section="Metrics")
@@ -26,13 +23,7 @@ def column(help: str, **traits: Any) -> Any:
     return option(help, str, "COL", section=COLUMNS, **traits)
 
 
-@dataclass_transform(frozen_default=True, kw_only_default=True)
-def options(cls: type[T]) -> type[T]:
-    return dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
-
-
-@options
-class Output:
+class Output(Options):
     format: str = output_option(
         "What to print: table, json, csv or markdown.",
         choice("table", "json", "csv", "markdown"),
@@ -46,8 +37,7 @@ class Output:
     config: Path | None = output_option("Take options from a YAML file. Flags win over it.", Path, "FILE")
 
 
-@options
-class Reading:
+class Reading(Options):
     delimiter: str | None = input_option("The character between cells, or 'tab'.", values.delimiter, "CHAR")
     decimal: str | None = input_option("The decimal mark: . or ,", choice(".", ","), "CHAR")
     encoding: str | None = input_option("The text encoding, such as cp1252.", values.encoding, "NAME")
@@ -63,17 +53,14 @@ class Reading:
     )
 
 
-@options
 class Labelled(Reading, Output):
     label: str | None = column("The true class or value.")
 
 
-@options
-class Positive:
+class Positive(Options):
     positive: str | None = metric_option("The positive class, unless it is 1, true, yes or positive.", str, "CLASS")
 
 
-@options
 class Task(Positive):
     task: str | None = metric_option(
         "binary, multiclass or regression. Found from the metrics and the data.",
@@ -83,7 +70,6 @@ class Task(Positive):
     id: str | None = column("What identifies a row. A column named id is used without asking.")
 
 
-@options
 class Predictions(Task, Labelled):
     score: tuple[str, ...] = column("Higher means more positive.", many=True)
     pred: tuple[str, ...] = column("The predicted class or value.", many=True)
@@ -96,13 +82,11 @@ class Predictions(Task, Labelled):
     logits: bool = metric_option("The scores are log-odds, and so is the threshold.", switch)
 
 
-@options
-class Seeded:
+class Seeded(Options):
     seed: int = option("The same seed gives the same result.", whole(0, 2**64 - 1), "N", default=0)
 
 
-@options
-class Measuring:
+class Measuring(Options):
     metrics: tuple[str, ...] = metric_option(
         "Metrics, such as f1,auc. `evalcli metrics` lists them.", str, "NAMES", many=True, commas=True
     )
@@ -114,12 +98,10 @@ class Measuring:
     )
 
 
-@options
-class Level:
+class Level(Options):
     level: float = interval_option("The confidence level.", values.between(0.5, 1), "P", default=0.95)
 
 
-@options
 class Inference(Measuring, Level, Seeded):
     ci_method: str = interval_option(
         "auto, wald (pROC's interval for AUC), or bootstrap for every metric.",
@@ -130,30 +112,25 @@ class Inference(Measuring, Level, Seeded):
     resamples: int = interval_option("Bootstrap resamples.", whole(20, limits.RESAMPLES), "N", default=1000)
 
 
-@options
-class Clustered:
+class Clustered(Options):
     cluster: str | None = column("Rows that belong together, such as one patient's. They are resampled whole.")
 
 
-@options
-class Thresholded:
+class Thresholded(Options):
     threshold: tuple[float, ...] = metric_option(
         "A score at or above this is positive. `compare` takes one for each model.", values.number, "X", many=True
     )
 
 
-@options
-class Sliced:
+class Sliced(Options):
     by: tuple[str, ...] = column("Give a result for each fold or slice. Several columns are crossed.", many=True)
 
 
-@options
-class Features:
+class Features(Options):
     features: tuple[str, ...] = column("The input columns. Without it, all others.", many=True, commas=True)
     exclude: tuple[str, ...] = column("Columns that are not inputs.", many=True, commas=True)
 
 
-@options
 class Scheme(Seeded):
     kfold: int | None = scheme_option("Test each row once, in one of K folds.", whole(2), "K", rivals="scheme")
     holdout: Decimal | None = scheme_option(

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from evalcli import limits
-from evalcli.arrays import Array, Spool, derive, first_row, map_chunks
+from evalcli.arrays import Array, Spool, count_codes, derive, first_row
 from evalcli.errors import UsageError
 from evalcli.options.shared import Reading
 from evalcli.reading.decimal_mark import decimal_mark
@@ -16,6 +16,7 @@ from evalcli.reading.parts import Piece, Request, key
 from evalcli.reading.table import Fault, Table
 from evalcli.text import quoted
 
+_FEW_CLASSES = 4
 DROP_IT = "Mend it, or drop such rows with --drop-missing"
 
 
@@ -42,9 +43,7 @@ class Coded(NamedTuple):
     names: pl.Series  # trimmed, so two codes can share a name; "" is an empty cell
 
     def present(self) -> list[str]:
-        codes, size = self.codes, len(self.names)
-        counts = sum(map_chunks(lambda chunk: np.bincount(codes[chunk], minlength=size), len(codes)))
-        return self.names.filter(np.asarray(counts) > 0).to_list()
+        return self.names.filter(count_codes(self.codes, len(self.names)) > 0).to_list()
 
     def recode(self, lookup: Array) -> Array:
         return derive(lookup.take, self.codes)
@@ -136,8 +135,10 @@ class _Converter:
         self.decimal = options.decimal or decimal_mark(table, numbers)
         self.request = Request(frozenset(texts if texts or numbers else {0}), frozenset(numbers), self.decimal)
         self.categories = {at: pl.Categorical(pl.Categories.random()) for at in wanted.classes | wanted.keys}
-        # Polars forgets a set of categories once no series uses it.
-        self._keep_alive = [pl.Series([], dtype=dtype) for dtype in self.categories.values()]
+        heads = {at: list(dict.fromkeys(table.parts[0].head(at))) for at in wanted.classes - wanted.keys}
+        self._few = {at: names for at, names in heads.items() if len(names) <= _FEW_CLASSES and "" not in names}
+        # These take the first codes, in order. And polars forgets a set of categories once no series uses it.
+        self._first = [pl.Series(self._few.get(at, []), dtype=pl.String).cast(it) for at, it in self.categories.items()]
 
     def names(self, index: int) -> pl.Series:
         return self.categories[index].categories.to_series().str.strip_chars().str.normalize("NFC")
@@ -152,6 +153,8 @@ class _Converter:
 
     def _codes(self, cells: pl.Series, index: int, faults: list[Fault]) -> Array:
         filled = cells.fill_null("") if cells.has_nulls() else cells
+        if (codes := _among_few(filled, self._few.get(index, []))) is not None:
+            return codes
         codes = filled.cast(self.categories[index]).to_physical().to_numpy()
         if index in self.wanted.classes and codes.max(initial=0) > limits.CLASSES:
             problem = f"the column has more than the limit of {limits.CLASSES:,} classes"
@@ -184,3 +187,14 @@ class _Converter:
             mark = self.decimal or "."
             return f"{quoted(cell)} is not a number if {mark!r} is the decimal mark, which --decimal can change"
         return f"{quoted(cell)} is not a number"
+
+
+def _among_few(cells: pl.Series, names: list[str]) -> Array | None:
+    """Each cell's place among a few names, if all are among them. Comparing is several times as fast as hashing."""
+    matches = [cells == name for name in names]
+    if not names or sum(match.sum() for match in matches) != len(cells):
+        return None
+    codes = np.zeros(len(cells), np.uint16)
+    for place, match in enumerate(matches[1:], start=1):
+        codes += match.to_numpy() * np.uint16(place)
+    return codes

@@ -14,8 +14,8 @@ from evalcli.options.shared import Reading
 from evalcli.reading import totals
 from evalcli.reading.dialect import Row, filled_rows, find_header, rows_of
 from evalcli.reading.parts import HEAD_ROWS, Batch, Request, key, text_batch
-from evalcli.reading.regularity import regular_rows
-from evalcli.reading.text_file import BLOCK_BYTES, HEAD_BYTES, Block, TextFile
+from evalcli.reading.regularity import is_regular
+from evalcli.reading.text_file import BLOCK_BYTES, HEAD_BYTES, LEAD, Block, TextFile
 from evalcli.text import counted, quoted
 
 
@@ -91,38 +91,36 @@ class DelimitedPiece:
         return self._problem_line
 
     def length(self) -> int:
-        return self.block.data.count(b"\n")
+        return self.block.length()
 
     def records(self, rows: int | None = None) -> pl.DataFrame:
         """`rows`, if known, spares the careful reading where each line is a row."""
-        lines = split_lines(self.block.data)
+        lines = self.block.frame()
         if len(lines) == rows:
-            return lines
+            return lines.select(pl.col("line").str.strip_chars_end("\r")) if b"\r" in self.block.led else lines
         texts = self._lines
         whole = ["".join(texts[row.start : row.end]).rstrip("\r\n") for row in self._careful[0]]
         return pl.DataFrame({"line": whole}, {"line": pl.String})
 
     def _parse_quickly(self, request: Request) -> pl.DataFrame | None:
-        if self._may_hold_totals() or not self.block.data:
+        if self._may_hold_totals() or self.block.led == LEAD:
             return None
         typed = request.numbers - request.texts
         # With a decimal comma, polars would still read the thousands point of 1.234 as a decimal one.
-        if typed and not (request.decimal == "," and b"." in self.block.data):
+        if typed and not (request.decimal == "," and b"." in self.block.led):
             frame = self._read(request, typed)
             if frame is not None and not any(column.has_nulls() for column in frame):
-                is_proven = frame.width == len(self.part.columns) and b'"' not in self.block.data
-                return frame if is_proven or self._regular_rows == len(frame) else None
-        frame = self._read(request, frozenset()) if self._regular_rows else None
-        if frame is None or len(frame) != self._regular_rows or self._may_hold_non_data(frame, request):
+                return frame if self._is_regular(frame) else None
+        frame = self._read(request, frozenset())
+        if frame is None or not self._is_regular(frame) or self._may_hold_non_data(frame, request):
             return None
         return frame
 
     def _read(self, request: Request, typed: frozenset[int]) -> pl.DataFrame | None:
         schema = {key(at): pl.Float64 if at in typed else pl.String for at in range(len(self.part.columns))}
         with suppress(pl.exceptions.PolarsError):
-            # The added line stops polars from taking text that starts with x^ for compressed data.
             return pl.read_csv(
-                b"#\n" + self.block.data,
+                self.block.led,
                 skip_lines=1,
                 has_header=False,
                 separator=self.part.separator,
@@ -132,9 +130,10 @@ class DelimitedPiece:
             )
         return None
 
-    @cached_property
-    def _regular_rows(self) -> int | None:
-        return regular_rows(self.block.data, self.part.separator, len(self.part.columns))
+    def _is_regular(self, frame: pl.DataFrame) -> bool:
+        width, last = len(self.part.columns), frame.get_column(key(len(self.part.columns) - 1), default=None)
+        none_short = last is not None and not last.has_nulls()
+        return is_regular(self.block.led, self.part.separator, len(frame), width, none_short)
 
     def _may_hold_non_data(self, frame: pl.DataFrame, request: Request) -> bool:
         """Whether some row is blank, or a second header, as far as these columns show."""
@@ -156,7 +155,7 @@ class DelimitedPiece:
 
     @cached_property
     def _lines(self) -> list[str]:
-        return [line + "\n" for line in self.block.data.decode(errors="surrogateescape").split("\n")[:-1]]
+        return [line.decode(errors="surrogateescape") + "\n" for line in self.block.lines()]
 
     @cached_property
     def _careful(self) -> tuple[list[Row], str | None]:
@@ -185,9 +184,9 @@ class DelimitedPiece:
 
     def _readable_lines(self) -> int:
         try:
-            self.block.data.decode()
+            self.block.led.decode()
         except UnicodeDecodeError as error:
-            return self.block.data.count(b"\n", 0, error.start)
+            return self.block.led.count(b"\n", len(LEAD), error.start)
         return len(self._lines)
 
     def _problem_with(self, row: Row) -> str | None:
@@ -201,10 +200,6 @@ class DelimitedPiece:
         if names[-1] in row.cells[-1] and [cell.strip(' \t\ufeff"') for cell in row.cells] == names:
             return "the header stands here again. Remove it, or pass the parts as a folder or a quoted glob"
         return None
-
-
-def split_lines(data: bytes) -> pl.DataFrame:
-    return pl.read_lines(b"#\n" + data).slice(1)
 
 
 def _undecodable(file: TextFile) -> str:

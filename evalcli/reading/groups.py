@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from evalcli.arrays import Array, code_type, derive, map_chunks
+from evalcli.arrays import Array, code_type, derive, each_chunk
 from evalcli.reading.columns import Coded
 from evalcli.text import natural_key
 
@@ -25,8 +25,7 @@ def compact(codes: Array, size: int) -> tuple[Array, Array]:
         used, renumbered = np.unique(codes, return_inverse=True)
         return renumbered.astype(code_type(len(used))), used
     is_used = np.zeros(size, bool)
-    for _ in map_chunks(lambda chunk: is_used.put(codes[chunk], True), len(codes)):
-        pass
+    each_chunk(lambda chunk: is_used.put(codes[chunk], True), len(codes))
     used = np.flatnonzero(is_used)
     return derive((is_used.cumsum() - 1).astype(code_type(len(used))).take, codes), used
 

@@ -11,7 +11,6 @@ import polars as pl
 from evalcli import limits
 from evalcli.errors import UsageError
 from evalcli.options.shared import Reading
-from evalcli.reading.delimited import split_lines
 from evalcli.reading.parts import HEAD_ROWS, Batch, Request, key, text_batch
 from evalcli.reading.text_file import BLOCK_BYTES, Block, TextFile
 
@@ -55,23 +54,23 @@ class JsonLinesPiece:
         for floats in (typed, set()):
             with suppress(pl.exceptions.PolarsError):
                 schema = {name: pl.Float64 if name in floats else pl.String for name in names}
-                frame = pl.read_ndjson(b"\n" + self.block.data, schema=schema)
+                frame = pl.read_ndjson(self.block.led, schema=schema)
                 frame.columns = list(names.values())
                 return Batch(frame, self.block.problem)
         # Python's json also reads NaN, which Python programs write, and it shows which line is broken.
-        objects, broken = _objects(self.block.data.split(b"\n"))
+        objects, broken = _objects(self.block.lines())
         rows = [[_as_text(row.get(name)) for name in self.columns] for row in objects]
         return text_batch(rows, request.columns, self.block.problem if broken is None else _NOT_AN_OBJECT)
 
     def offset(self, row: int) -> int:
-        filled = [place for place, line in enumerate(self.block.data.split(b"\n")) if line.strip()]
+        filled = [place for place, line in enumerate(self.block.lines()) if line.strip()]
         return filled[row] if row < len(filled) else self.length()
 
     def length(self) -> int:
-        return self.block.data.count(b"\n")
+        return self.block.length()
 
     def records(self, rows: int | None = None) -> pl.DataFrame:
-        return split_lines(self.block.data).select(pl.col("line").str.strip_chars()).filter(pl.col("line") != "")
+        return self.block.frame().select(pl.col("line").str.strip_chars()).filter(pl.col("line") != "")
 
 
 def _objects(lines: list[bytes]) -> tuple[list[dict[str, Any]], int | None]:

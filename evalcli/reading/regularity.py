@@ -10,11 +10,12 @@ from evalcli.arrays import Array
 _QUOTE, _CR, _LF = b'"\r\n'
 
 
-def regular_rows(data: bytes, delimiter: str, width: int) -> int | None:
-    """The number of rows, if each has `width` cells and every quote opens or closes a cell."""
-    text = np.frombuffer(data, np.uint8)
-    has_quotes = b'"' in data
+def is_regular(led: bytes, delimiter: str, rows: int, width: int, none_short: bool) -> bool:
+    """Whether a block has this many rows of `width` cells, and every quote opens or closes a cell."""
+    text, has_quotes = np.frombuffer(led, np.uint8), b'"' in led
     is_mark = text == ord(delimiter)
+    if none_short and not has_quotes:
+        return int(np.count_nonzero(is_mark)) == rows * (width - 1)
     is_mark |= text == _LF
     if has_quotes:
         is_mark |= text == _QUOTE
@@ -23,15 +24,16 @@ def regular_rows(data: bytes, delimiter: str, width: int) -> int | None:
     if has_quotes:
         is_quote = marks == _QUOTE
         if not _quotes_enclose_cells(text, is_mark, places.compress(is_quote)):
-            return None
+            return False
         marks = marks.compress(~(np.logical_xor.accumulate(is_quote) | is_quote))
     ends_row = marks == _LF
-    rows = int(np.count_nonzero(ends_row))
-    return rows if len(marks) == rows * width and ends_row[width - 1 :: width].all() else None
+    return (
+        len(marks) == rows * width + 1 and int(np.count_nonzero(ends_row)) == rows + 1 and bool(ends_row[::width].all())
+    )
 
 
 def _quotes_enclose_cells(text: Array, is_mark: Array, quotes: Array) -> bool:
-    """A doubled quote counts as one that closes beside one that opens. The block's last byte is a line end."""
+    """A doubled quote counts as one that closes beside one that opens. A block starts and ends with a line end."""
     if len(quotes) % 2:
         return False
     after = quotes[1::2] + 1

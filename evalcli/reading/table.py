@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from evalcli.errors import UsageError
-from evalcli.parallel import in_parallel
+from evalcli.parallel import in_parallel, thread_count
 from evalcli.progress import tracked
 from evalcli.reading.parts import Part, Piece, Request
 from evalcli.text import listed, nearest, quoted
@@ -68,7 +68,8 @@ class Table:
         return (piece for part in self.parts for piece in part.pieces(columns))
 
     def scan(self, work: Callable[[Piece], R], columns: list[int] | None) -> Iterator[R]:
-        return self.tracked(in_parallel(work, self.pieces(columns)), "Reading")
+        # These threads mostly wait for polars' own, so a few more than the cores keep those busy.
+        return self.tracked(in_parallel(work, self.pieces(columns), thread_count() + 2), "Reading")
 
     def tracked(self, results: Iterator[R], doing: str) -> Iterator[R]:
         expected = [part.expected_pieces for part in self.parts]

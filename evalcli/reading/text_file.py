@@ -10,14 +10,17 @@ from typing import NamedTuple
 
 import chardet
 import numpy as np
+import polars as pl
 
 from evalcli import limits
 from evalcli.errors import UsageError
 
-BLOCK_BYTES = 1 << 21
+BLOCK_BYTES = 1 << 22
 HEAD_BYTES = 1 << 17
 # Swapping the two turns old Mac line ends into ordinary ones, and back, with no loss.
 SWAP_CR_LF = bytes.maketrans(b"\r\n", b"\n\r")
+# An empty line before each block stops polars from taking text that starts with x^ for compressed data.
+LEAD = b"\n"
 TOO_LONG = "the line is over the limit of 16 MiB, or a quote that opens here is never closed"
 
 # An undecodable byte becomes invalid UTF-8, which the parser then reports with its line.
@@ -25,10 +28,20 @@ codecs.register_error("evalcli", lambda error: ("\udc80", getattr(error, "end", 
 
 
 class Block(NamedTuple):
-    data: bytes
+    led: bytes  # LEAD, then whole lines
     is_first: bool
     is_last: bool
     problem: str | None = None
+
+    def length(self) -> int:
+        return self.led.count(b"\n") - 1
+
+    def lines(self) -> list[bytes]:
+        return self.led.split(b"\n")[1:-1]
+
+    def frame(self) -> pl.DataFrame:
+        """A row for each line."""
+        return pl.read_lines(self.led).slice(1)
 
 
 class TextFile:
@@ -64,19 +77,19 @@ class TextFile:
 
     def blocks(self, skip_bytes: int, delimiter: str | None, footer: int, size: int = BLOCK_BYTES) -> Iterator[Block]:
         """`delimiter` is given if quoted cells can span lines. The last `footer` lines are left out."""
-        held, is_first = b"", True
+        held, is_first = LEAD, True
         for data in _whole_records(self._chunks(size), skip_bytes, delimiter):
             if data is None:
                 yield Block(held, is_first, False, TOO_LONG)
                 return
-            if held and data.count(b"\n", 0, None if footer else 0) >= footer and not data.isspace():
+            if held == LEAD:
+                held = data
+            elif data.isspace() or (footer and data.rstrip().count(b"\n") <= footer):
+                held += data[len(LEAD) :]
+            else:
                 yield Block(held, is_first, False)
-                held, is_first = b"", False
-            held += data
-        if footer:
-            kept = held.rstrip().rsplit(b"\n", footer)
-            held = kept[0] + b"\n" if len(kept) > footer else b""
-        yield Block(held, is_first, True)
+                held, is_first = data, False
+        yield Block(held.rstrip().rsplit(b"\n", footer)[0] + b"\n" if footer else held, is_first, True)
 
     def _stored(self, size: int) -> Iterator[bytes]:
         try:
@@ -114,25 +127,24 @@ def _whole_records(chunks: Iterator[bytes], skip_bytes: int, delimiter: str | No
         if len(rest) + (chunk.find(b"\n") + 1 or len(chunk)) > limits.LINE_BYTES + 2:
             yield None
             return
-        data = rest + chunk
-        end = _last_record_end(data, delimiter)
-        rest = data[end:]
-        if end:
-            yield data[:end]
+        end = chunk.rfind(b"\n") + 1
+        data, rest = (b"".join([LEAD, rest, memoryview(chunk)[:end]]), chunk[end:]) if end else (LEAD, rest + chunk)
+        if delimiter and b'"' in data:
+            end = _last_record_end(data, delimiter)
+            data, rest = data[:end], data[end:] + rest
+        if data != LEAD:
+            yield data
     if rest:
-        yield rest if rest.endswith(b"\n") else rest + b"\n"
+        yield LEAD + rest + b"\n" * (not rest.endswith(b"\n"))
 
 
-def _last_record_end(data: bytes, delimiter: str | None) -> int:
-    end = data.rfind(b"\n") + 1
-    if delimiter is None or b'"' not in data:
-        return end
-    quotes = int(np.count_nonzero(np.frombuffer(data, np.uint8, end) == ord('"')))
+def _last_record_end(data: bytes, delimiter: str) -> int:
+    end, quotes = len(data), int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord('"')))
     while quotes % 2:
         previous = data.rfind(b"\n", 0, end - 1) + 1
         quotes -= data.count(b'"', previous, end)
         end = previous
-    return end or _last_end_outside_quoted_cells(data, delimiter)
+    return end if end > len(LEAD) else _last_end_outside_quoted_cells(data, delimiter)
 
 
 def _last_end_outside_quoted_cells(data: bytes, delimiter: str) -> int:

@@ -56,7 +56,8 @@ def _score_rows(result: results.ScoreResult) -> Iterator[list[Any]]:
     yield [*by, "rows", "metric", "value", "low", "high"]
     for group in (results.Group(by, result.rows, result.metrics, result.intervals), *result.groups):
         for name, value in group.metrics.items():
-            yield [*group.key.values(), group.rows, name, value, *group.intervals.get(name, (None, None))[:2]]
+            ends = (it.low, it.high) if (it := group.intervals.get(name)) else (None, None)
+            yield [*group.key.values(), group.rows, name, value, *ends]
 
 
 def _record_rows(records: list[dict[str, Any]]) -> list[Iterable[Any]]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import is_dataclass
 from typing import Any
 
-from evalcli.results import Columns, Curve, Result, listed_fields, plain
+from evalcli.results import Columns, Curve, Result, listed_fields
 
 _SLICE_ROWS = 1 << 18
-_dumps = json.JSONEncoder(allow_nan=False).encode
+_dumps = json.JSONEncoder(allow_nan=False, check_circular=False, default=listed_fields).encode
 
 
 def json_text(result: Result) -> Iterator[str]:
@@ -25,10 +25,10 @@ def _value(value: Any) -> Iterator[str]:
     elif isinstance(value, list) and value and is_dataclass(value[0]):
         for place, item in enumerate(value):
             yield ",\n    " if place else "[\n    "
-            yield from _curve(item) if isinstance(item, Curve) else [_dumps(plain(item))]
+            yield from _curve(item) if isinstance(item, Curve) else [_dumps(item)]
         yield "\n  ]"
     else:
-        yield _dumps(plain(value))
+        yield _dumps(value)
 
 
 def _long_table(columns: Columns) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from evalcli.results import Curve, Friedman, Interval
+from evalcli.results import Coefficient, Comparison, Curve, Friedman, Interval
 from evalcli.text import rounded
 
 Tone = Literal["", "title", "faint", "strong", "good", "bad"]
@@ -51,14 +51,12 @@ def shown(value: float | None, signed: bool = False) -> str:
     return UNDEFINED if value is None else rounded(value, signed)
 
 
-def span(low: float | None, high: float | None) -> str:
-    return "none" if low is None or high is None else f"{rounded(low)} to {rounded(high)}"
+def span(it: Interval | Comparison | Coefficient) -> str:
+    return "none" if it.low is None or it.high is None else f"{rounded(it.low)} to {rounded(it.high)}"
 
 
 def with_interval(value: float | None, interval: Interval | None) -> str:
-    return (
-        shown(value) if interval is None or value is None else f"{shown(value)} ({span(interval.low, interval.high)})"
-    )
+    return shown(value) if interval is None or value is None else f"{shown(value)} ({span(interval)})"
 
 
 def from_columns(columns: dict[str, list[str]], title: str = "", names: int = 1, words: tuple[str, ...] = ()) -> Table:

@@ -11,7 +11,6 @@ from evalcli.report.document import (
     from_columns,
     shown,
     span,
-    with_interval,
 )
 from evalcli.results import CompareResult, Comparison, FitResult, Result, RunResult
 from evalcli.text import key_text, p_text, p_value
@@ -33,22 +32,16 @@ def _level(result: Result) -> str:
 
 def compare_blocks(result: CompareResult, with_curves: bool) -> Iterator[Block]:
     models, friedman = result.models, result.friedman
-    header = ["model", *models[0].metrics, *(["mean rank"] if friedman else [])]
-    rows = [
-        [model.name, *(with_interval(value, model.intervals.get(name)) for name, value in model.metrics.items())]
-        + ([f"{friedman.ranks[model.name]:.2f}"] if friedman else [])
-        for model in models
-    ]
     has_folds = "folds" in result.settings.get("columns", {})
-    yield Table(
-        header,
-        rows,
-        "Means over the folds"
-        if has_folds
-        else f"Each model, with its {_level(result)}"
-        if models[0].intervals
-        else "",
-    )
+    cells = [(model, name) for name in models[0].metrics for model in models]
+    columns = {
+        "metric": [name if model is models[0] else "" for model, name in cells],
+        "model": [model.name for model, _ in cells],
+        "value": [shown(model.metrics[name]) for model, name in cells],
+        _level(result): [span(model.intervals[name]) if model.intervals else "" for model, name in cells],
+        "mean rank": [f"{friedman.ranks[model.name]:.2f}" if friedman else "" for model, _ in cells],
+    }
+    yield from_columns(columns, "Means over the folds" if has_folds else "", names=2)
     if models[0].groups and not has_folds and len(models[0].groups) <= 100:
         yield _by_group(result)
     yield _comparisons(result, result.comparisons)
@@ -77,7 +70,7 @@ def _comparisons(result: Result, comparisons: list[Comparison]) -> Table:
         "model": [it.model for it in comparisons],
         "metric": [it.metric for it in comparisons],
         "diff": [shown(it.diff, True) for it in comparisons],
-        _level(result): ["" if it.low is None else span(it.low, it.high) for it in comparisons],
+        _level(result): ["" if it.low is None else span(it) for it in comparisons],
         "p": ["none" if it.p is None else p_value(it.p) for it in comparisons],
         "Holm p": [p_value(it.p_adjusted) if is_adjusted and it.p_adjusted is not None else "" for it in comparisons],
         "test": [_TEST_NAMES.get(it.test, it.test) if len(tests) > 1 else "" for it in comparisons],
@@ -98,7 +91,7 @@ def run_blocks(result: RunResult, with_curves: bool) -> Iterator[Block]:
 
     table = from_columns(
         {
-            "metric": [name if model is result.models[0] else " " for model, name in cells],
+            "metric": [name if model is result.models[0] else "" for model, name in cells],
             "model": [model.name for model, _ in cells],
             "train": [shown(model.train[name]) for model, name in cells],
             "test": [shown(model.test[name]) for model, name in cells],
@@ -128,7 +121,9 @@ def fit_blocks(result: FitResult, with_curves: bool) -> Iterator[Block]:
     terms, alpha = result.coefficients, 1 - result.settings["level"]
 
     def column(name: str) -> list[str]:
-        return ["" if (value := getattr(it, name)) is None else shown(value) for it in terms.values()]
+        values = [getattr(it, name) for it in terms.values()]
+        # A slope's size depends on its unit, so a small one needs its digits as much as a large one.
+        return ["" if it is None else f"{it:#.3g}" if 1e-4 <= abs(it) < 0.01 else shown(it) for it in values]
 
     unsure = [it.p is not None and it.p >= alpha for it in terms.values()]
     dropped = [result.settings.get("penalty") == "lasso" and it.estimate == 0 for it in terms.values()]
@@ -144,7 +139,7 @@ def fit_blocks(result: FitResult, with_curves: bool) -> Iterator[Block]:
                 "" if it.p is None else p_value(it.p) + ("?" if vague else " ")
                 for it, vague in zip(terms.values(), unsure, strict=True)
             ],
-            _level(result): ["" if it.low is None else span(it.low, it.high) for it in terms.values()],
+            _level(result): ["" if it.low is None else span(it) for it in terms.values()],
             "odds ratio": column("odds_ratio"),
             " ": ["dropped" if is_dropped else "" for is_dropped in dropped],
         }

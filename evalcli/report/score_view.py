@@ -39,7 +39,7 @@ def _metrics(result: ScoreResult) -> Table:
             "metric": [f"{name} ({result.averages[name]})" if name in result.averages else name for name in names],
             "value": [shown(values[name]) for name in names],
             f"{100 * result.settings.get('level', 0):g}% CI": [
-                span(*intervals[it][:2]) if it in intervals else "" for it in names
+                span(intervals[it]) if it in intervals else "" for it in names
             ],
             "method": [intervals[name].method if name in intervals else "" for name in names],
             "threshold": ["" if (at := result.thresholds.get(name)) is None else shortest(at) for name in names],

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from evalcli.arrays import Array, code_type, map_chunks
+from evalcli.arrays import Array, code_type, each_chunk
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -45,8 +45,7 @@ class Chance:
             high = self.numbers(purpose, rows.start, rows.stop) & np.uint64(0xFFFFFFFF00000000)
             packed[rows] = high | np.arange(rows.start, rows.stop, dtype=np.uint64)
 
-        for _ in map_chunks(fill, size):
-            pass
+        each_chunk(fill, size)
         packed.sort()
         packed &= np.uint64(0xFFFFFFFF)
         return packed.view(np.int64)

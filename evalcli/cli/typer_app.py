@@ -1,23 +1,18 @@
-"""Parsing the command line with Typer. It only parses: values stay text, and the command runs outside it."""
+"""The Typer app: parsing, usage errors, help and completion. Commands run outside it, since it exits 1 on a crash."""
 
 import inspect
 import shutil
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
 from evalcli import __version__
 from evalcli.cli.catalog import CATALOG
-from evalcli.cli.help import command_help, flags_of, main_help
+from evalcli.cli.help import command_help, main_help
+from evalcli.cli.invocation import Invocation, flags_of, invocation_of
 from evalcli.errors import UsageError
 from evalcli.options.declare import Option, flag
-
-
-class Invocation(NamedTuple):
-    command: str
-    sources: list[str]
-    arguments: dict[str, Any]
 
 
 class _Group(TyperGroup):
@@ -30,7 +25,7 @@ class _Command(TyperCommand):
         return command_help(self.name or "", min(shutil.get_terminal_size().columns, 100))
 
 
-def parse(words: list[str]) -> Invocation | None:
+def parse_with_typer(words: list[str]) -> Invocation | None:
     """None if Typer has dealt with the request, as it does with --help."""
     app = typer.Typer(cls=_Group, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
     app.callback()(_top_level)
@@ -66,8 +61,7 @@ def _collector(name: str) -> Any:
     command, options = CATALOG[name], flags_of(name)
 
     def collect(sources: list[str] | None = None, **typed: Any) -> Invocation:
-        _check_arity(name, sources or [])
-        return Invocation(name, sources or [], {key: _single(key, options[key], it) for key, it in typed.items()})
+        return invocation_of(name, sources or [], {key: it for key, it in typed.items() if it not in (None, [], ())})
 
     parameters = [_parameter("sources", list[str] | None, typer.Argument(None, metavar=command.argument))]
     parameters += [_flag(key, option) for key, option in options.items()]
@@ -87,25 +81,3 @@ def _flag(name: str, option: Option) -> inspect.Parameter:
     return _parameter(
         name, list[str] | None, typer.Option(None, flag(name), *filter(None, [option.short]), help=option.help)
     )
-
-
-def _single(name: str, option: Option, typed: Any) -> Any:
-    """Typer would keep the last of two values in silence, which for --config would lose its gates."""
-    if not isinstance(typed, list | tuple):
-        return typed
-    if not option.many and len(set(typed)) > 1:
-        raise UsageError(f"{flag(name)} is given more than once.")
-    return (typed if option.many else typed[0]) if typed else None
-
-
-def _check_arity(name: str, sources: list[str]) -> None:
-    command = CATALOG[name]
-    if command.arity == "none" and sources:
-        raise UsageError(f"`evalcli {name}` takes no file.")
-    if not sources and command.arity != "none" and name != "compare":
-        raise UsageError(f"{command.argument.rstrip('.')} is missing, as in `evalcli {command.examples[0]}`.")
-    if command.arity == "one" and len(sources) > 1:
-        raise UsageError(
-            f"`evalcli {name}` takes one {command.argument}, not {len(sources)}. "
-            "To read parts as one table, put the glob in quotes or name their folder."
-        )

@@ -1,0 +1,144 @@
+"""Seeded inputs for the benchmarks: python inputs.py FOLDER NAME...
+
+A name is SHAPE-ROWS.SUFFIX, such as distinct-1000000.csv. A file that exists is kept.
+"""
+
+import gzip
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+BLOCK_ROWS = 10_000_000
+
+
+def sigmoid(values):
+    return 1 / (1 + np.exp(-values))
+
+
+def distinct(random, rows, share=0.3):
+    label = (random.random(rows) < share).astype(np.int8)
+    return {"label": label, "score": sigmoid(random.normal(size=rows) + 1.5 * label - 1)}
+
+
+def tied(random, rows):
+    """Scores of three digits, text labels, and columns that are not used."""
+    columns = distinct(random, rows)
+    return {
+        "id": np.arange(rows),
+        "region": pl.Series(["north", "south", "east", "west"]).gather(random.integers(4, size=rows)),
+        "amount": random.gamma(2, 50, rows).round(2),
+        "label": pl.Series(["no", "yes"]).gather(columns["label"]),
+        "score": columns["score"].round(3),
+    }
+
+
+def two_models(random, rows):
+    columns = distinct(random, rows)
+    other = sigmoid(np.log(columns["score"] / (1 - columns["score"])) + random.normal(0, 0.02, rows))
+    return {"label": columns["label"], "a": columns["score"], "b": other}
+
+
+def classes(random, rows, count):
+    label = random.integers(count, size=rows)
+    odds = np.exp(random.normal(size=(rows, count)))
+    odds[np.arange(rows), label] *= 8
+    odds /= odds.sum(1, keepdims=True)
+    return {"label": label} | {f"p_{place}": odds[:, place] for place in range(count)}
+
+
+def predicted_classes(random, rows):
+    label = random.integers(1000, size=rows)
+    return {"label": label, "pred": np.where(random.random(rows) < 0.7, label, random.integers(1000, size=rows))}
+
+
+def regression(random, rows):
+    label = random.normal(100, 15, rows)
+    return {"label": label, "pred": label + random.normal(0, 5, rows)}
+
+
+def features(random, rows, width=20):
+    columns = random.normal(size=(rows, width)).round(5)
+    signal = columns @ np.linspace(-0.5, 0.5, width)
+    return {f"x{place}": columns[:, place] for place in range(width)} | {
+        "value": (signal + random.normal(size=rows)).round(5),
+        "label": (random.random(rows) < sigmoid(signal)).astype(np.int8),
+    }
+
+
+def text_ids(random, rows):
+    return "user-" + pl.Series(np.arange(rows) * 7919 + 10**12).cast(pl.String)
+
+
+def shuffled_truth(random, rows):
+    label = distinct(random, rows)["label"]
+    return pl.DataFrame({"id": text_ids(random, rows), "label": label})[random.permutation(rows)].to_dict()
+
+
+def long_text(random, rows):
+    reviews = pl.Series([f'Review {n}: "fine", they said,\nand ' + "so on " * (20 + n) for n in range(50)])
+    return {"text": reviews.gather(random.integers(50, size=rows))} | distinct(random, rows)
+
+
+SHAPES = {
+    "distinct": distinct,
+    "semicolons": distinct,
+    "quoted": distinct,
+    "tied": tied,
+    "rare": lambda random, rows: distinct(random, rows, 0.001 if rows > 1000 else 0.01),
+    "weights": lambda random, rows: distinct(random, rows) | {"weight": random.gamma(2, 1, rows)},
+    "groups": lambda random, rows: distinct(random, rows) | {"slice": random.integers(max(rows // 100, 1), size=rows)},
+    "slices": lambda random, rows: distinct(random, rows) | {"slice": random.integers(10, size=rows)},
+    "patients": lambda random, rows: distinct(random, rows) | {"patient": random.integers(rows // 10, size=rows)},
+    "days": lambda random, rows: (
+        distinct(random, rows) | {"day": np.datetime64("2020") + random.integers(1500, size=rows).astype("m8[D]")}
+    ),
+    "wide": lambda random, rows: (
+        distinct(random, rows) | {f"x{n}": random.integers(1000, size=rows, dtype=np.int16) for n in range(200)}
+    ),
+    "text": long_text,
+    "two": two_models,
+    "ten": lambda random, rows: classes(random, rows, 10),
+    "thousand": lambda random, rows: classes(random, rows, 1000),
+    "predicted": predicted_classes,
+    "regression": regression,
+    "features": features,
+    "ids": lambda random, rows: {"score": distinct(random, rows)["score"], "id": text_ids(random, rows)},
+    "truth": shuffled_truth,
+}
+DIALECTS = {"semicolons": {"separator": ";", "decimal_comma": True}, "quoted": {"quote_style": "always"}}
+
+
+def write(shape, rows, path, seed=0):
+    frame = pl.DataFrame(SHAPES[shape](np.random.default_rng(seed), rows))
+    if path.suffix == ".parquet":
+        frame.write_parquet(path)
+    elif path.suffix == ".jsonl":
+        frame.write_ndjson(path)
+    elif path.suffix == ".gz":
+        with gzip.open(path, "wb", compresslevel=6) as file:
+            file.write(frame.write_csv().encode())
+    else:
+        frame.write_csv(path, **DIALECTS.get(shape, {}))
+
+
+def make(folder, name):
+    """A name with no suffix is a folder of parts."""
+    shape, rows = name.partition(".")[0].split("-")
+    draft = folder / f"draft-{name}"
+    if "." in name:
+        write(shape, int(rows), draft)
+    else:
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        for part in range(int(rows) // BLOCK_ROWS):
+            write(shape, BLOCK_ROWS, draft / f"part-{part}.csv", seed=part)
+    draft.rename(folder / name)
+
+
+if __name__ == "__main__":
+    for wanted in sys.argv[2:]:
+        if not Path(sys.argv[1], wanted).exists():
+            make(Path(sys.argv[1]), wanted)
