@@ -79,14 +79,6 @@ def rank_sum(path):
     return {"auc": (np.sum(ranks) - hits * (hits + 1) / 2) / (hits * misses)}
 
 
-def rapidstats_sweep_defaults(path):
-    from rapidstats import metrics
-
-    frame = _polars_columns(path)
-    table = metrics.confusion_matrix_at_thresholds(frame["label"], frame["score"])
-    return {"f1": table.filter(metric="fbeta")["value"].max()}
-
-
 def sklearn(path):
     import pandas as pd
     from sklearn import metrics

@@ -16,7 +16,8 @@ SUITES = {
     "shapes": (["speed.py", "shapes"], PEERS),
     "large": (["speed.py", "large"], []),
     "spark": (["spark.py"], ["pyspark"]),
-    "coverage": (["calibration.py"], ["mlxtend"]),
+    "coverage": (["calibration.py"], []),
+    "limits": (["limits.py"], []),
     "balance": (["balance.py"], []),
     "fuzz": (["fuzz.py"], ["pytest"]),
 }

@@ -20,14 +20,12 @@ class _Terminated(KeyboardInterrupt):
 
 
 def main() -> NoReturn:
-    # Imports make many objects and no garbage, and nothing here gains from numpy's BLAS threads.
+    # Imports make many objects and no garbage.
     gc.disable()
-    if sys.argv[1:2] not in (["run"], ["fit"]):
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # BLAS threads take time to start, and would change the last digits of a fit.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     signal.signal(signal.SIGTERM, _terminate)
     status = run_command_line(sys.argv[1:])
-    if sys.argv[1:2] == ["run"] and status != CLOSED_PIPE:
-        sys.exit(status)
     # Tearing the interpreter down would only add to a short run.
     atexit._run_exitfuncs()
     if status > 128 and os.name == "posix":

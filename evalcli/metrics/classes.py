@@ -21,7 +21,7 @@ def macro(record: Metric, c: Confusion, formula: Formula | None = None, weighted
     """A one-against-rest metric, averaged over classes."""
 
     def value(one: Confusion) -> Array:
-        values = (formula or record.formula)(one)
+        values = (formula or record.formula)(one._replace(per_class=False))
         return np.where(np.isnan(values), record.fill, values)
 
     def weight(one: Confusion) -> Array:

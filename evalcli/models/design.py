@@ -18,10 +18,14 @@ class Design(NamedTuple):
     """Columns are centred and scaled. A category has a 0/1 column for each level but its first."""
 
     names: list[str]
-    columns: Array
+    matrix: Array  # ones, then the columns
     means: Array
     scales: Array
     reference_levels: dict[str, str]
+
+    @property
+    def columns(self) -> Array:
+        return self.matrix[:, 1:]
 
     def unscaling(self) -> Array:
         """The matrix that turns an intercept and slopes on these columns into those on the user's own."""
@@ -46,9 +50,10 @@ def design_of(features: list[Feature]) -> Design:
         references[feature.name] = feature.levels[first]
         terms |= {f"{feature.name}[{feature.levels[code]}]": (feature.values, code) for code in others or [first]}
     limits.check(len(terms), limits.DESIGN_COLUMNS, "terms")
-    columns, means, scales = np.empty((rows, len(terms)), order="F"), np.empty(len(terms)), np.empty(len(terms))
+    matrix, means, scales = np.empty((rows, len(terms) + 1), order="F"), np.empty(len(terms)), np.empty(len(terms))
+    matrix[:, 0] = 1
     for place, (name, (values, code)) in enumerate(terms.items()):
-        column = columns[:, place]
+        column = matrix[:, place + 1]
         column[:] = values if code is None else values == code
         if column.min() == column.max():
             raise UsageError(
@@ -59,12 +64,12 @@ def design_of(features: list[Feature]) -> Design:
             raise UsageError(f"The values of {quoted(name)} are too large or too small to compute with. Rescale them.")
         column -= means[place]
         column /= scales[place]
-    return Design(list(terms), columns, means, scales, references)
+    return Design(list(terms), matrix, means, scales, references)
 
 
 def orthogonal_basis(design: Design) -> tuple[Array, Array]:
-    """Orthogonal columns of unit variance that span the design and an intercept, and the matrix that turns
-    coefficients on them into those on the design. Fitting on these keeps the digits that X'X would lose."""
+    """Orthonormal columns that span the design's matrix, and the matrix that turns coefficients on them into those
+    on the design. Fitting on these keeps the digits that X'X would lose. The basis overwrites the design's matrix."""
     from scipy import linalg
 
     rows, width = design.columns.shape
@@ -72,12 +77,8 @@ def orthogonal_basis(design: Design) -> tuple[Array, Array]:
         raise UsageError(
             f"{rows:,} rows cannot estimate {width + 1:,} coefficients. Use fewer --features, or a --penalty."
         )
-    matrix = np.ones((rows, width + 1), order="F")
-    matrix[:, 1:] = design.columns
-    basis, triangle = linalg.qr(matrix, mode="economic", overwrite_a=True, check_finite=False)
-    basis *= np.sqrt(rows)
-    triangle /= np.sqrt(rows)
-    _refuse_collinear(design, triangle)
+    basis, triangle = linalg.qr(design.matrix, mode="economic", overwrite_a=True, check_finite=False)
+    _refuse_collinear(design, triangle / np.sqrt(rows))
     return basis, linalg.solve_triangular(triangle, np.eye(width + 1))
 
 

@@ -18,8 +18,7 @@ _FLAT = 1e3
 
 
 def fit_by_likelihood(design: Design, label: Array, model: str, level: float) -> tuple[dict[str, Coefficient], Values]:
-    basis, to_design = orthogonal_basis(design)
-    fitted = _least_squares(basis, label) if model == "linear" else _binary(design, basis, to_design, label, model)
+    fitted, to_design = _least_squares(design, label) if model == "linear" else _binary(design, label, model)
     to_user = design.unscaling() @ to_design
     estimates = to_user @ fitted.params
     # Through a square root of the covariance, since to_user @ cov @ to_user.T cancels badly where columns are alike.
@@ -54,23 +53,23 @@ def fit_by_likelihood(design: Design, label: Array, model: str, level: float) ->
     return dict(zip([INTERCEPT, *design.names], terms, strict=True)), {name: number(it) for name, it in fit.items()}
 
 
-def _least_squares(basis: Array, label: Array) -> Any:
-    from statsmodels.regression.linear_model import OLS
-
+def _least_squares(design: Design, label: Array) -> tuple[Any, Array]:
     if label.min() == label.max():
         raise UsageError("The label is constant, so there is nothing to explain.")
+    basis, to_design = orthogonal_basis(design)
+    from statsmodels.regression.linear_model import OLS
+
     model = OLS(label, basis, hasconst=True)
-    # The basis is orthogonal, so its pseudo-inverse and rank are known, and statsmodels need not factor it again.
-    model.pinv_wexog, model.rank = basis.T / len(basis), basis.shape[1]
-    model.normalized_cov_params = np.eye(basis.shape[1]) / len(basis)
-    return model.fit()
+    # The basis is orthonormal, so its pseudo-inverse and rank are known, and statsmodels need not factor it again.
+    model.pinv_wexog, model.rank, model.normalized_cov_params = basis.T, basis.shape[1], np.eye(basis.shape[1])
+    return model.fit(), to_design
 
 
-def _binary(design: Design, basis: Array, to_design: Array, label: Array, model: str) -> Any:
+def _binary(design: Design, label: Array, model: str) -> tuple[Any, Array]:
     from statsmodels.discrete.discrete_model import Logit, Probit
 
     hits = label == 1
-    ranges = [(column[hits], column[~hits]) for column in design.columns.T]
+    ranges = ((column.compress(hits), column.compress(~hits)) for column in design.columns.T)
     alone = [
         name
         for name, (yes, no) in zip(design.names, ranges, strict=True)
@@ -78,6 +77,9 @@ def _binary(design: Design, basis: Array, to_design: Array, label: Array, model:
     ]
     if alone:
         raise _separated(f"{listed(alone)} alone separates the classes, wholly or for some rows")
+    basis, to_design = orthogonal_basis(design)
+    basis *= np.sqrt(len(label))
+    to_design *= np.sqrt(len(label))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
@@ -86,10 +88,17 @@ def _binary(design: Design, basis: Array, to_design: Array, label: Array, model:
         except np.linalg.LinAlgError:
             raise _separated(f"{listed(design.names)} together separate the classes") from None
         if fitted.mle_retvals["converged"] and fitted.normalized_cov_params is not None and fitted.bse.max() < _FLAT:
-            return fitted
-    sizes = np.abs(to_design @ fitted.params)[1:]
-    growing = [name for name, size in zip(design.names, sizes, strict=True) if not size < 0.1 * sizes.max()]
-    raise _separated(f"{listed(growing)} together separate the classes")
+            return fitted, to_design
+    raise _separated(f"{listed(_diverging(design.names, fitted, to_design))} together separate the classes")
+
+
+def _diverging(names: list[str], fitted: Any, to_design: Array) -> list[str]:
+    """The columns whose estimate and variance both ran away."""
+    covariance = fitted.normalized_cov_params
+    variances = np.ones(len(to_design)) if covariance is None else (to_design @ covariance @ to_design.T).diagonal()
+    sizes, variances = np.abs(to_design @ fitted.params)[1:], variances[1:]
+    is_tame = (sizes < 0.1 * sizes.max()) | (variances < 1e-4 * variances.max())
+    return [name for name, tame in zip(names, is_tame, strict=True) if not tame] or names
 
 
 def _separated(cause: str) -> UsageError:

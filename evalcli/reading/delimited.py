@@ -40,9 +40,7 @@ class DelimitedPart:
         self.notes = list(file.notes)
         if self.preamble.strip() and options.skip_rows is None:
             self.notes.append(f"Took line {header.start + 1} of {self.name} as the header; --skip-rows overrides.")
-        # Polars pays for each column of each block, so a wide file is cut into larger blocks.
-        self._block_bytes = min(max(BLOCK_BYTES, len(self.columns) << 14), limits.LINE_BYTES)
-        self.expected_pieces = file.expected_blocks(self._block_bytes)
+        self.expected_pieces = file.expected_blocks(_block_bytes(len(self.columns)))
 
     def _check_header(self, header: Row) -> None:
         place = f"{self.name}, line {header.start + 1}"
@@ -70,7 +68,7 @@ class DelimitedPart:
 
     def pieces(self, columns: list[int] | None) -> Iterator["DelimitedPiece"]:
         skip, footer = len(self.preamble + self.header), self.options.skip_footer or 0
-        for block in self.file.blocks(skip, self.separator, footer, self._block_bytes):
+        for block in self.file.blocks(skip, self.separator, footer, _block_bytes(len(self.columns))):
             yield DelimitedPiece(self, block)
 
 
@@ -200,6 +198,11 @@ class DelimitedPiece:
         if names[-1] in row.cells[-1] and [cell.strip(' \t\ufeff"') for cell in row.cells] == names:
             return "the header stands here again. Remove it, or pass the parts as a folder or a quoted glob"
         return None
+
+
+def _block_bytes(columns: int) -> int:
+    """Polars pays for each column of each block, so a wide file is cut into larger blocks."""
+    return min(max(BLOCK_BYTES, columns << 13), limits.LINE_BYTES)
 
 
 def _undecodable(file: TextFile) -> str:

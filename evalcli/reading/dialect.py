@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from evalcli import limits
@@ -84,7 +84,8 @@ def _below_titles(rows: list[Row]) -> Row:
         below = rows[place + 1]
         if len(row.cells) != width or 2 * row.filled <= most_filled:
             continue
-        if (below.start > row.end or row.is_comment) and _names_numbers(rows[place + 1 : place + 3], width):
+        rest = list(dropwhile(lambda it: it.is_comment, rows[place + 1 :]))
+        if (below.start > row.end or row.is_comment) and _names_numbers(rest[:2], width):
             continue
         only_titles_above = all(_is_title(above, row) for above in rows[:place])
         return row if row.numbers < below.numbers or (only_titles_above and not row.numbers) else rows[0]

@@ -10,7 +10,7 @@ from evalcli.errors import UsageError
 from evalcli.metrics.record import Measure
 from evalcli.options.shared import Predictions
 from evalcli.reading import advice, roles
-from evalcli.reading.class_names import MOST_WHOLE_NUMBER_CLASSES, Values
+from evalcli.reading.class_names import MOST_WHOLE_NUMBER_CLASSES, Classes, Values
 from evalcli.reading.proba_columns import ProbaColumns, find_proba
 from evalcli.reading.table import Table
 from evalcli.text import listed, quoted
@@ -166,13 +166,16 @@ class _Planner:
             return task
         if self._predicts_ratings():
             return "regression"
-        if self.labels.count > 2 or len(self.proba) > 2:
+        if self._count(self.labels) > 2 or len(self.proba) > 2:
             return "multiclass"
         # A stray prediction beside a known pair is a fault with a line, and not a third class.
         if self.labels.pair and self.labels.count == 2:
             return "binary"
         preds = self._values(self.table, self.pred).spellings if self.wants_pred and self.pred is not None else set()
-        return "multiclass" if Values(self.labels.spellings | preds).count > 2 else "binary"
+        return "multiclass" if self._count(Values(self.labels.spellings | preds)) > 2 else "binary"
+
+    def _count(self, values: Values) -> int:
+        return len(Classes(values, "exact").names) if self.options.match == "exact" else values.count
 
     def _predicts_ratings(self) -> bool:
         """Whether a few whole numbers, such as stars, are predicted by fractions."""

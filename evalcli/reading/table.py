@@ -29,6 +29,8 @@ class Table:
         self.columns = parts[0].columns
         self.notes = [note for part in parts[:3] for note in part.notes]
         self._folded = [fold(column) for column in self.columns]
+        # numpy writes its header as a comment.
+        self._folded[:1] = [name.removeprefix("# ") for name in self._folded[:1]]
         for part in parts[1:]:
             if part.columns != self.columns:
                 raise UsageError(

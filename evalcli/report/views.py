@@ -126,7 +126,7 @@ def _metric_blocks(result: MetricList, with_curves: bool) -> Iterator[Block]:
     for task in dict.fromkeys(entry.task for entry in result.metrics):
         entries = [entry for entry in result.metrics if entry.task == task]
         columns = {
-            "name, aliases": [", ".join([it.name, *it.aliases]) for it in entries],
+            "name": [it.name for it in entries],
             "better": [it.direction for it in entries],
             "range": [
                 "{} to {}".format(
@@ -137,7 +137,7 @@ def _metric_blocks(result: MetricList, with_curves: bool) -> Iterator[Block]:
                 )
                 for it in entries
             ],
-            "formula": [it.formula for it in entries],
+            "formula": [it.formula + (f"; also {', '.join(it.aliases)}" if it.aliases else "") for it in entries],
         }
         yield from_columns(columns, task.capitalize(), words=("better", "range", "formula"))
     yield Text("Add _macro, _micro or _weighted to a class or ranking metric, or name one class: recall[cat].")

@@ -1,0 +1,54 @@
+"""Rewrite the generated parts of the README and the docs: ./dev docs
+
+A part stands between <!-- generated: WHAT --> and <!-- end -->. WHAT is `metrics`, `commands`, or an evalcli
+command line whose output is shown.
+"""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from evalcli import list_metrics
+from evalcli.cli.catalog import CATALOG
+from evalcli.cli.help import command_help
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PART = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def metric_tables():
+    entries = list_metrics().metrics
+    for task in dict.fromkeys(entry.task for entry in entries):
+        yield f"### {task.capitalize()}\n\n| name, aliases | formula | better | range | undefined if |\n{'| --- ' * 5}|"
+        for it in (entry for entry in entries if entry.task == task):
+            names, formula = ", ".join(f"`{name}`" for name in (it.name, *it.aliases)), it.formula.replace("|", r"\|")
+            ends = (sign + "inf" if end is None else f"{end:g}" for sign, end in zip(("-", ""), it.range, strict=True))
+            yield f"| {names} | {formula} | {it.direction} | {' to '.join(ends)} | {it.undefined} |"
+        yield ""
+
+
+def output_of(line):
+    environment = os.environ | {"COLUMNS": "80", "PYTHONIOENCODING": "utf-8", "NO_COLOR": "1"}
+    words = [sys.executable, "-m", *shlex.split(line)]
+    return subprocess.run(words, cwd=ROOT, env=environment, capture_output=True, encoding="utf-8", check=True).stdout
+
+
+def content(what):
+    if what == "metrics":
+        return "\n".join(metric_tables())
+    if what == "commands":
+        return "\n".join(f"## {name}\n\n```text\n{command_help(name)}\n```\n" for name in CATALOG)
+    return f"```console\n$ {what}\n{output_of(what)}```\n"
+
+
+def regenerated(page):
+    return PART.sub(lambda part: part[1] + content(part[2]) + part[3], page.read_text(encoding="utf-8"))
+
+
+if __name__ == "__main__":
+    for path in PAGES:
+        path.write_text(regenerated(path), encoding="utf-8")

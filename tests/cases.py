@@ -1,0 +1,48 @@
+"""Seeded random predictions, and every metric that fits each task."""
+
+import numpy as np
+import polars as pl
+
+from evalcli import list_metrics
+
+CLASSES = ["ash", "elm", "fir", "oak"]
+COSTS = {"cost_fp": 1, "cost_fn": 4}
+EXAMPLES = {"f<beta>": "f2", "top<k>_accuracy": "top2_accuracy"}
+POINTS = ["recall@fpr=0.2", "recall@precision=0.5", "precision@recall=0.8", "fpr@recall=0.7"]
+
+
+def predictions(task, seed, rows=200):
+    """Odd seeds have many ties."""
+    random = np.random.default_rng(seed)
+    if task == "regression":
+        label = random.normal(50, 10, rows).round(0 if seed % 2 else 12) + 0.5
+        columns = {"label": label, "pred": (label + random.normal(1, 5, rows)).round(0 if seed % 2 else 12)}
+    elif task == "binary":
+        label = (random.random(rows) < 0.35).astype(int)
+        score = 1 / (1 + np.exp(1 - 1.5 * label - random.normal(size=rows)))
+        columns = {"label": label, "score": score.round(1).clip(0.05, 0.95) if seed % 2 else score}
+    else:
+        label = random.integers(4, size=rows)
+        odds = random.integers(1, 5, (rows, 4)).astype(float) if seed % 2 else random.random((rows, 4))
+        odds[np.arange(rows), label] *= 2
+        proba = odds / odds.sum(1, keepdims=True)
+        columns = {"label": np.array(CLASSES)[label]} | {f"p_{name}": proba[:, at] for at, name in enumerate(CLASSES)}
+    extra = {"w": random.gamma(2, 1, rows), "n": random.integers(0, 4, rows), "g": random.integers(3, size=rows)}
+    return pl.DataFrame(columns | extra)
+
+
+def entries(task):
+    """Each metric name that the task takes, with its registry entry. A new metric joins in by itself."""
+    found = {}
+    for entry in list_metrics().metrics:
+        name = EXAMPLES.get(entry.name, entry.name)
+        if (entry.task == "regression") != (task == "regression") or (name, task) == ("cost", "multiclass"):
+            continue
+        found[name] = entry
+        if task == "multiclass" and entry.task in ("classes", "ranking") and name not in ("auc_ovo", "f1_macro_pr"):
+            found |= dict.fromkeys([f"{name}_macro", f"{name}_micro", f"{name}_weighted", f"{name}[elm]"], entry)
+    return found
+
+
+def names(task, with_points=True):
+    return [*entries(task), *(POINTS if task == "binary" and with_points else [])]

@@ -1,0 +1,96 @@
+import numpy as np
+import polars as pl
+import pytest
+from cases import COSTS, entries, predictions
+from conftest import FOUR_ROWS, SAMPLES, write
+
+import evalcli
+from evalcli.metrics.names import parse_measure
+from evalcli.options.commands import SweepOptions
+
+SWEPT = [name for name, entry in entries("binary").items() if entry.task == "classes"]
+
+
+@pytest.mark.parametrize(("seed", "weight"), [(0, None), (1, None), (3, "w")])
+def test_scoring_at_a_printed_threshold_gives_that_row(seed, weight, cli):
+    predictions("binary", seed, rows=30).write_csv("p.csv")
+    flags = f"--metrics {','.join(SWEPT)} --cost-fp 1 --cost-fn 4 --format json" + " --weight w" * bool(weight)
+    swept = cli(f"sweep p.csv --all {flags}").json
+    assert [row["threshold"] for row in swept["table"]] == sorted(set(pl.read_csv("p.csv")["score"]))
+    for row in [*swept["table"], swept["best"]]:
+        threshold = row.pop("threshold")
+        assert cli(f"score p.csv --threshold {threshold!r} {flags}").json["metrics"] == pytest.approx(row, abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("constraint", [None, "precision>=0.5", "recall>=0.6", "fpr>=0.3"])
+def test_best_is_the_highest_of_the_best_thresholds(seed, constraint):
+    frame = predictions("binary", seed, rows=25)
+    table = evalcli.sweep(frame, all=True, metrics=SWEPT, **COSTS).table
+    name, _, floor = (constraint or "tp>=0").partition(">=")
+    for metric in SWEPT:
+        merit = np.where(table[name] >= float(floor), parse_measure(metric, SweepOptions(**COSTS)).merit(table[metric]), np.nan)
+        best = evalcli.sweep(frame, best=metric, subject_to=constraint, **COSTS).best
+        expected = None if np.isnan(merit).all() else table["threshold"][merit >= np.nanmax(merit) - 1e-12].max()
+        assert (best and best["threshold"]) == expected, metric
+
+
+def test_a_constraint_on_an_interval_is_the_gate_of_score():
+    frame = predictions("binary", 0, rows=400)
+    best = evalcli.sweep(frame, best="recall", subject_to="precision.low >= 0.7", weight="w").best
+    thresholds = frame.filter(label=1)["score"].sort()
+    lower = thresholds.filter(thresholds < best["threshold"]).tail(5)
+    passes = [evalcli.score(frame, threshold=it, require="precision.low >= 0.7", weight="w").passed for it in [*lower, best["threshold"]]]
+    assert passes == [False] * 5 + [True]
+
+
+def test_steps_are_exact_decimals():
+    table = evalcli.sweep(write("p.csv", FOUR_ROWS), step=0.1).table
+    assert table["threshold"].tolist() == [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_other_scores_go_by_quantiles(seed):
+    frame = predictions("binary", seed, rows=97).with_columns(pl.col("score") * 40 - 7)
+    expected = np.unique(np.quantile(frame["score"], np.arange(11) / 10, method="inverted_cdf"))
+    assert evalcli.sweep(frame, step=0.1).table["threshold"].tolist() == expected.tolist()
+
+
+def test_no_qualifying_threshold_fails_as_a_gate(cli):
+    write("p.csv", "label,score\n0,0.9\n1,0.6\n0,0.2\n")
+    outcome = cli("sweep p.csv --subject-to 'precision>=0.9' --require 'recall>0' --format json")
+    assert (outcome.status, outcome.json["best"]) == (1, None)
+    assert [gate["passed"] for gate in outcome.json["gates"]] == [False, False]
+
+
+@pytest.mark.parametrize(("seed", "weight"), [(0, None), (1, None), (1, "n")])
+def test_points_enclose_the_stated_areas(seed, weight):
+    roc, pr = evalcli.curve(predictions("binary", seed), weight=weight).curves
+    assert np.trapezoid(roc.points[:, 1], roc.points[:, 0]) == pytest.approx(roc.area)
+    assert np.diff(pr.points[:, 0]) @ pr.points[1:, 1] == pytest.approx(pr.area)
+
+
+def test_enclosing_is_decided_on_the_full_curves():
+    label = np.tile([1, 0, 0], 20_000)
+    better = np.arange(len(label), 0, -1) + 3000.5 * label
+    worse = np.arange(len(label), 0, -1) + 0.5 * label
+    frame = pl.DataFrame({"label": label, "a": better, "b": worse})
+    assert [(it.kind, it.better) for it in evalcli.curve(frame, score=["a", "b"]).dominance] == [("roc", "a"), ("pr", "a")]
+    # One negative on top, of 40,000, is far too little to see in a drawing.
+    better[1] = 1e9
+    assert evalcli.curve(frame.with_columns(a=better), score=["a", "b"]).dominance == []
+
+
+def test_a_curve_for_each_class_or_group():
+    frame = predictions("multiclass", 0)
+    areas = {it.model: it.area for it in evalcli.curve(frame, kind="roc").curves}
+    assert areas == {name: values["auc"] for name, values in evalcli.score(frame).per_class.items()}
+    frame = predictions("binary", 0)
+    areas = [it.area for it in evalcli.curve(frame, kind="pr", by="g").curves]
+    assert areas == pytest.approx([it.metrics["ap"] for it in evalcli.score(frame, metrics="ap", by="g").groups])
+
+
+@pytest.mark.parametrize(("name", "start"), [("f.png", b"\x89PNG"), ("f.svg", b"<?xml")])
+def test_figures_are_saved(name, start, tmp_path):
+    evalcli.curve(SAMPLES / "preds.csv", SAMPLES / "old_preds.csv", kind="roc,pr,calibration", output=name)
+    assert (tmp_path / name).read_bytes().startswith(start)
