@@ -20,13 +20,13 @@ def grouped(random, groups, classes, skew):
 
 
 def imbalance(label, fold):
-    """The standard deviation over folds of their share of a class, averaged over classes; and of their share of rows."""
+    """The standard deviation of the folds' shares of a class, averaged over classes; and of their shares of rows."""
     counts = np.array([np.bincount(fold[label == it], minlength=FOLDS) for it in np.unique(label)])
     return (counts / counts.sum(1, keepdims=True)).std(1).mean(), (counts.sum(0) / len(label)).std()
 
 
 def main():
-    print("| groups | classes | size spread | classes: evalcli | scikit-learn | rows: evalcli | scikit-learn | no worse in |")
+    print("| groups | classes | size spread | classes: ours | theirs | rows: ours | theirs | no worse in |")
     print("| --- " * 8 + "|")
     for groups, classes, skew in [(12, 2, 0.5), (30, 2, 1), (30, 5, 1), (100, 3, 1.5), (300, 10, 1), (3000, 2, 1)]:
         results = []

@@ -1,4 +1,7 @@
-"""How often 95% intervals cover the truth, and 5% tests reject a true null: calibration.py [SAMPLES [coverage|tests]]"""
+"""How often 95% intervals cover the truth, and 5% tests reject a true null.
+
+calibration.py [SAMPLES [coverage|tests]]
+"""
 
 import sys
 import tempfile
@@ -29,7 +32,9 @@ def binary(per_class, auc):
 def clustered(clusters):
     """Five rows a cluster, which share their class and half of each model's noise."""
     label = np.repeat(random.integers(2, size=clusters), 5)
-    noise = np.sqrt(0.5) * (random.normal(size=(2, len(label))) + np.repeat(random.normal(size=(2, clusters)), 5, axis=1))
+    noise = np.sqrt(0.5) * (
+        random.normal(size=(2, len(label))) + np.repeat(random.normal(size=(2, clusters)), 5, axis=1)
+    )
     score, other = special.expit(1.5 * (noise + 1.5 * (label - 0.5)))
     return pl.DataFrame({"label": label, "score": score, "other": other, "c": np.arange(len(label)) // 5})
 
@@ -71,12 +76,16 @@ def coverage(samples):
         for size in SIZES:
             given, covered = Counter(), Counter()
             for seed in range(samples):
-                for name, it in evalcli.score(make(size), metrics=metrics, ci=True, seed=seed, **options).intervals.items():
+                for name, it in evalcli.score(
+                    make(size), metrics=metrics, ci=True, seed=seed, **options
+                ).intervals.items():
                     given[name] += it.low is not None
                     covered[name] += it.low is not None and it.low <= truth[name] <= it.high
             for name in truth:
                 withheld = 1 - given[name] / samples
-                cells[name].append(f"{covered[name] / max(given[name], 1):.1%}" + f" ({withheld:.0%})" * (withheld >= 0.005))
+                cells[name].append(
+                    f"{covered[name] / max(given[name], 1):.1%}" + f" ({withheld:.0%})" * (withheld >= 0.005)
+                )
         for name, values in cells.items():
             row(title, name, *values)
 
@@ -92,13 +101,17 @@ def cross_validated(repeats, folds):
         for test in (fold == it for it in range(folds)):
             high, low = (features[:, ~test & (label == it)].mean(1, keepdims=True) for it in (1, 0))
             scores[:, test] = special.expit(((features[:, test] - (high + low) / 2) * (high - low)).sum(-1))
-        parts.append(pl.DataFrame({"label": label, "score": scores[0], "other": scores[1], "fold": fold, "repeat": repeat}))
+        parts.append(
+            pl.DataFrame({"label": label, "score": scores[0], "other": scores[1], "fold": fold, "repeat": repeat})
+        )
     return pl.concat(parts)
 
 
 def over_datasets(models):
     with tempfile.TemporaryDirectory() as folder:
-        pl.from_numpy(random.normal(size=(12, models)) + random.normal(size=(12, 1))).write_csv(path := Path(folder, "r.csv"))
+        pl.from_numpy(random.normal(size=(12, models)) + random.normal(size=(12, 1))).write_csv(
+            path := Path(folder, "r.csv")
+        )
         result = evalcli.compare(results=path)
     return {"friedman": result.friedman.p} if result.friedman else {"wilcoxon": result.comparisons[0].p}
 
@@ -106,6 +119,8 @@ def over_datasets(models):
 def p_values(frame, metrics, **options):
     models = {"pred": ["pred", "other"]} if "pred" in frame else {"score": ["score", "other"]}
     found = evalcli.compare(frame, metrics=metrics, seed=int(random.integers(1 << 30)), **models, **options).comparisons
+    if found[0].test == "5x2cv_f":
+        return {"5x2cv_f alone": found[0].p, "as gates and the verdict use it": found[0].p_adjusted}
     return {f"{it.test} {it.metric}": it.p for it in found}
 
 
@@ -120,7 +135,7 @@ def false_alarms(samples):
         "regression, 20 rows": lambda: p_values(regression(10), "rmse,mae"),
         "10 folds": lambda: p_values(cross_validated(1, 10), **over_folds),
         "10 times 10 folds": lambda: p_values(cross_validated(10, 10), **over_folds),
-        "5 times 2 folds": lambda: p_values(cross_validated(5, 2), **over_folds),
+        "5 times 2 folds": lambda: p_values(cross_validated(5, 2), **over_folds | {"metrics": "auc"}),
         "12 data sets": lambda: over_datasets(2) | over_datasets(4),
     }
     row("design", "share of true nulls rejected")
@@ -135,5 +150,5 @@ def false_alarms(samples):
 if __name__ == "__main__":
     for name, table in {"coverage": coverage, "tests": false_alarms}.items():
         if sys.argv[2:] in ([], [name]):
-            table(int(sys.argv[1]) if sys.argv[1:] else 1000)
+            table(int(sys.argv[1]) if sys.argv[1:] else 2000)
             print()

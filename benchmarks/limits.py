@@ -39,7 +39,9 @@ def main():
     for title, (command, content) in CASES.items():
         (DATA / "limit.csv").write_text(content())
         start = time.perf_counter()
-        done = subprocess.run([EVALCLI, *command.split()], cwd=DATA, capture_output=True, text=True, preexec_fn=cap_memory)
+        done = subprocess.run(
+            [EVALCLI, *command.split()], cwd=DATA, capture_output=True, text=True, preexec_fn=cap_memory
+        )
         print(f"{title}: exit {done.returncode} in {time.perf_counter() - start:.2f} s. {done.stderr.strip()[:130]}")
         if done.returncode != 2:
             sys.exit(f"{title} was not refused.")

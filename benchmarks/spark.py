@@ -30,7 +30,11 @@ def main(folder):
     exact = roc_auc_score(frame["label"], frame["score"])
     last_slice = roc_auc_score(*frame.filter(slice=3).select("label", "score"))
     settings = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
-    spark = SparkSession.builder.master("local[*]").config(map=settings | {"spark.ui.showConsoleProgress": "false"}).getOrCreate()
+    spark = (
+        SparkSession.builder.master("local[*]")
+        .config(map=settings | {"spark.ui.showConsoleProgress": "false"})
+        .getOrCreate()
+    )
     rows = spark.read.parquet(str(folder / "rows.parquet"))
     rows.count()
     print("| method | AUC | error against scikit-learn | seconds |\n| --- | --- | --- | --- |")
@@ -39,13 +43,20 @@ def main(folder):
     counts = rows.groupBy("label", "score", "slice").count().withColumnRenamed("count", "n")
     for kind in ("parquet", "csv"):
         target = str(folder / kind)
-        _, counting = timed(lambda kind=kind, target=target: counts.write.option("header", True).format(kind).save(target))
+        _, counting = timed(
+            lambda kind=kind, target=target: counts.write.option("header", True).format(kind).save(target)
+        )
         words = [EVALCLI, "score", target, "--count", "n", "--by", "slice", "--metrics", "auc", "--format", "json"]
         output, scoring = timed(lambda words=words: json.loads(subprocess.check_output(words)))
         auc = output["metrics"]["auc"]
-        if output["rows"] != ROWS or max(abs(auc - exact), abs(output["groups"][3]["metrics"]["auc"] - last_slice)) > 1e-12:
+        if (
+            output["rows"] != ROWS
+            or max(abs(auc - exact), abs(output["groups"][3]["metrics"]["auc"] - last_slice)) > 1e-12
+        ):
             raise SystemExit(f"The counts as {kind} do not give the exact result.")
-        print(f"| counts as {kind}, then evalcli | {auc:.12f} | {abs(auc - exact):.1e} | {counting:.1f} + {scoring:.1f} |")
+        print(
+            f"| counts as {kind}, then evalcli | {auc:.12f} | {abs(auc - exact):.1e} | {counting:.1f} + {scoring:.1f} |"
+        )
     spark.stop()
 
 

@@ -15,14 +15,64 @@ from evalcli.options.declare import flag
 from evalcli.report.formats import rendered
 
 TEXTS = ["a", "b c", 'say "hi"', "x,y", "x;y", "l1\nl2", "é漢", "", "x^", "#", "=1+1", "a|b", "\t."]
-JUNK = [*'",;\n\r\t |.-e0 19%', "\r\n", "\x00", "\xff", "NA", "inf", "1e999", "label", "Total", '""', "\ufeff", "{", "1,234"]
-WORDS = [*"()[]@=._<>, -", "auc", "f", "1", "0.5", "recall", "fpr", "macro", "top", "accuracy", ">=", "low", "min", "p", "rmse", "1e999", "\n"]
-YAML = [*":-[]{},&*!|>'\"#? \n", "\n  ", ": ", "metrics", "score", "columns", "label", "auc", "split", "kfold", "a", "1", "<<", "\t", "---", "require"]
+JUNK = [
+    *'",;\n\r\t |.-e0 19%',
+    "\r\n",
+    "\x00",
+    "\xff",
+    "NA",
+    "inf",
+    "1e999",
+    "label",
+    "Total",
+    '""',
+    "\ufeff",
+    "{",
+    "1,234",
+]
+WORDS = [
+    *"()[]@=._<>, -",
+    "auc",
+    "f",
+    "1",
+    "0.5",
+    "recall",
+    "fpr",
+    "macro",
+    "top",
+    "accuracy",
+    ">=",
+    "low",
+    "min",
+    "p",
+    "rmse",
+    "1e999",
+    "\n",
+]
+YAML = [
+    *":-[]{},&*!|>'\"#? \n",
+    "\n  ",
+    ": ",
+    "metrics",
+    "score",
+    "columns",
+    "label",
+    "auc",
+    "split",
+    "kfold",
+    "a",
+    "1",
+    "<<",
+    "\t",
+    "---",
+    "require",
+]
 SEEDS = [
     "id,label,score,g\n1,1,0.8,a\n2,1,0.4,b\n3,0,0.5,a\n4,0,0.1,b\n5,1,0.5,a\n6,0,0.3,b\n",
     'id;label;pred;g\n1;1,5;2;"a"\n2;2,5;2,25;b\n3;4;3;a\n4;7;5,5;b\n',
     "label,p_a,p_b,p_c,g\na,.5,.3,.2,1\nb,.1,.8,.1,2\nc,.2,.2,.6,3\na,.3,.4,.3,4\n",
-    '{"label": "yes", "pred": "no", "g": 1}\n{"label": "no", "pred": "no", "g": 2}\n{"label": "yes", "pred": "yes", "g": 3}\n',
+    '{"label": "yes", "pred": "no", "g": 1}\n{"label": "no", "pred": "no", "g": 2}\n'
+    '{"label": "yes", "pred": "yes", "g": 3}\n',
 ]
 CALLS = [
     (evalcli.score, {}),
@@ -39,12 +89,18 @@ CALLS = [
 
 
 def any_dialect_reads_alike(chance: random.Random):
-    rows = [[chance.choice(TEXTS), it % 2, chance.randint(0, 99) / 100, chance.choice(TEXTS)] for it in range(chance.randint(2, 30))]
+    rows = [
+        [chance.choice(TEXTS), it % 2, chance.randint(0, 99) / 100, chance.choice(TEXTS)]
+        for it in range(chance.randint(2, 30))
+    ]
     delimiter, comma = chance.choice(",;\t|"), chance.random() < 0.3
     text = io.StringIO()
     quoting = chance.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
     writer = csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator=chance.choice(["\n", "\r\n"]))
-    table = [["note", "label", "score", "other"], *([a, y, str(s).replace(".", ",") if comma else s, b] for a, y, s, b in rows)]
+    table = [
+        ["note", "label", "score", "other"],
+        *([a, y, str(s).replace(".", ",") if comma else s, b] for a, y, s, b in rows),
+    ]
     writer.writerows(table)
     encoding = chance.choice(["utf-8", "utf-8-sig", "utf-16"])
     Path("f.csv").write_bytes(text.getvalue().encode(encoding))

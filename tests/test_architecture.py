@@ -4,7 +4,21 @@ from conftest import ROOT
 
 LAYERS = [
     {"errors", "limits", "text", "progress", "parallel", "arrays", "files", "options", "results"},
-    *({name} for name in ["metrics", "reading", "splitting", "engine", "inference", "models", "evaluation", "report", "commands", "cli"]),
+    *(
+        {name}
+        for name in [
+            "metrics",
+            "reading",
+            "splitting",
+            "engine",
+            "inference",
+            "models",
+            "evaluation",
+            "report",
+            "commands",
+            "cli",
+        ]
+    ),
 ]
 PACKAGE = ROOT / "evalcli"
 

@@ -33,7 +33,21 @@ def test_version():
     assert process("--version").out == f"evalcli {evalcli.__version__}\n"
 
 
-@pytest.mark.parametrize("line", ["", "scroe p.csv", "score", "score a b", "score p.csv --metrcs f1", "score p.csv --met f1", "score p.csv --threshold nan", "score p.csv --label", "score nowhere.csv", "compare p.csv"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "",
+        "scroe p.csv",
+        "score",
+        "score a b",
+        "score p.csv --metrcs f1",
+        "score p.csv --met f1",
+        "score p.csv --threshold nan",
+        "score p.csv --label",
+        "score nowhere.csv",
+        "compare p.csv",
+    ],
+)
 def test_bad_usage_exits_2_without_a_traceback(cli, line):
     write("p.csv", FOUR_ROWS)
     outcome = cli(line)
@@ -76,14 +90,22 @@ def test_another_encoding_gets_pure_ascii():
 
 
 def test_long_work_shows_progress_on_a_terminal():
-    script = "import evalcli, evalcli.progress as p; p._PATIENCE_SECONDS = 0; evalcli.score({!r}, metrics='ks', ci=True)"
+    script = (
+        "import evalcli, evalcli.progress as p; p._PATIENCE_SECONDS = 0; evalcli.score({!r}, metrics='ks', ci=True)"
+    )
     assert "Resampling" in on_a_terminal([sys.executable, "-c", script.format(str(SAMPLES / "preds.csv"))])
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_is_quiet_and_leaves_no_file(number, tmp_path):
     env = os.environ | {"TMPDIR": str(tmp_path)}
-    with subprocess.Popen([*EVALCLI, "score", "-"], stdin=subprocess.PIPE, stderr=subprocess.PIPE, env=env, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as child:
+    with subprocess.Popen(
+        [*EVALCLI, "score", "-"],
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=env,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as child:
         # This returns only once the command is reading.
         child.stdin.write(b"label,score\n" + b"1,0.5\n" * 500_000)
         child.stdin.flush()
@@ -94,7 +116,9 @@ def test_an_interrupt_is_quiet_and_leaves_no_file(number, tmp_path):
 
 def test_shell_completion():
     def complete(line):
-        return process("", _EVALCLI_COMPLETE="complete_bash", COMP_WORDS=line, COMP_CWORD=str(len(line.split()) - 1)).out.split()
+        return process(
+            "", _EVALCLI_COMPLETE="complete_bash", COMP_WORDS=line, COMP_CWORD=str(len(line.split()) - 1)
+        ).out.split()
 
     assert complete("evalcli sw") == ["sweep"]
     assert complete("evalcli split d.csv --kf") == ["--kfold"]

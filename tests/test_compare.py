@@ -4,15 +4,15 @@ import pytest
 from cases import names, predictions
 from conftest import write
 from mlxtend.evaluate import combined_ftest_5x2cv
-from sklearn.tree import DecisionTreeClassifier
-from evalcli.inference.folds import fold_test
 from scipy import stats
 from sklearn import metrics as sk
+from sklearn.tree import DecisionTreeClassifier
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 from test_intervals import placements
 
 import evalcli
+from evalcli.inference.folds import fold_test
 
 TWO = {"score": ["score", "b"]}
 
@@ -30,7 +30,9 @@ def test_delong_is_the_test_on_paired_placements(seed):
     shifts = [new - old for old, new in zip(first, second, strict=True)]
     z = shifts[0].mean() / np.sqrt(sum(it.var(ddof=1) / len(it) for it in shifts))
     (found,) = evalcli.compare(frame, **TWO).comparisons
-    assert (found.test, found.diff, found.statistic, found.p) == pytest.approx(("delong", shifts[0].mean(), z, 2 * stats.norm.sf(abs(z))))
+    assert (found.test, found.diff, found.statistic, found.p) == pytest.approx(
+        ("delong", shifts[0].mean(), z, 2 * stats.norm.sf(abs(z)))
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -60,7 +62,9 @@ def test_the_paired_bootstrap_agrees_with_a_paired_t_test():
 def test_a_count_equals_repeated_rows():
     frame = two_models(1)
     counted = evalcli.compare(frame.drop("id"), count="n", metrics="auc,accuracy,f1", **TWO)
-    repeated = evalcli.compare(frame.drop("id")[np.repeat(np.arange(300), frame["n"])], metrics="auc,accuracy,f1", **TWO)
+    repeated = evalcli.compare(
+        frame.drop("id")[np.repeat(np.arange(300), frame["n"])], metrics="auc,accuracy,f1", **TWO
+    )
     assert [it.p for it in counted.comparisons] == pytest.approx([it.p for it in repeated.comparisons])
 
 
@@ -80,7 +84,9 @@ def test_a_tiny_sample_cannot_be_significant():
 
 def fold_differences(frame):
     parts = frame.sort("repeat", "fold").partition_by("repeat", "fold")
-    return np.array([sk.roc_auc_score(it["label"], it["b"]) - sk.roc_auc_score(it["label"], it["score"]) for it in parts])
+    return np.array(
+        [sk.roc_auc_score(it["label"], it["b"]) - sk.roc_auc_score(it["label"], it["score"]) for it in parts]
+    )
 
 
 def test_the_corrected_t_test():
@@ -99,11 +105,15 @@ def test_five_repeats_of_two_folds_get_alpaydins_test():
     f = (pairs**2).sum() / (2 * ((pairs - pairs.mean(1, keepdims=True)) ** 2).sum())
     (found,) = evalcli.compare(frame, folds="fold", repeat="repeat", **TWO).comparisons
     assert (found.test, found.statistic, found.p) == pytest.approx(("5x2cv_f", f, stats.f.sf(f, 10, 5)))
+    corrected_t = 2 * stats.t.sf(abs(pairs.mean()) / np.sqrt(pairs.var(ddof=1) * 1.1), 9)
+    assert found.p_adjusted == pytest.approx(max(found.p, corrected_t))
 
 
 def results_table(models):
     values = np.random.default_rng(1).integers(60, 70, (15, models)) + 2 * np.arange(models)
-    pl.DataFrame({"dataset": [f"d{it}" for it in range(15)]} | {f"m{at}": values[:, at] / 100 for at in range(models)}).write_csv("r.csv")
+    pl.DataFrame(
+        {"dataset": [f"d{it}" for it in range(15)]} | {f"m{at}": values[:, at] / 100 for at in range(models)}
+    ).write_csv("r.csv")
     return values
 
 
@@ -172,7 +182,9 @@ def test_the_verdict_names_the_better_model_whichever_is_first():
     frame = two_models()
     for order in (["score", "c"], ["c", "score"]):
         for metric in ("auc", "log_loss"):
-            assert evalcli.compare(frame, score=order, metrics=metric).verdict.startswith(f"score beats c on {metric} by 0.")
+            assert evalcli.compare(frame, score=order, metrics=metric).verdict.startswith(
+                f"score beats c on {metric} by 0."
+            )
 
 
 def test_the_5x2cv_test_agrees_with_mlxtend():
@@ -183,6 +195,8 @@ def test_the_5x2cv_test_agrees_with_mlxtend():
         return accuracies[-1]
 
     trees = [DecisionTreeClassifier(max_depth=depth, random_state=0) for depth in (1, 9)]
-    expected = combined_ftest_5x2cv(*trees, frame["score", "c"].to_numpy(), frame["label"].to_numpy(), noted_accuracy, 0)
+    expected = combined_ftest_5x2cv(
+        *trees, frame["score", "c"].to_numpy(), frame["label"].to_numpy(), noted_accuracy, 0
+    )
     found = fold_test(*np.reshape(accuracies, (5, 2, 2)).transpose(2, 0, 1), test_to_train=1, level=0.95)
     assert (found.statistic, found.p) == pytest.approx(expected)

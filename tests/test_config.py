@@ -19,12 +19,16 @@ def test_flags_beat_the_section_which_beats_the_top_level():
 def test_a_flag_can_choose_another_scheme_or_turn_a_switch_off(cli):
     write("c.yaml", "split: {kfold: 5}\nci: TRUE\n")
     assert len(cli(f"split {SAMPLES / 'data.csv'} --config c.yaml --holdout 0.2 --format json").json["parts"]) == 1
-    assert [bool(cli(f"score p.csv --config c.yaml {it} --format json").json["intervals"]) for it in ("", "--no-ci")] == [True, False]
+    assert [
+        bool(cli(f"score p.csv --config c.yaml {it} --format json").json["intervals"]) for it in ("", "--no-ci")
+    ] == [True, False]
 
 
 def test_values_are_read_as_a_flag_would_read_them():
     write("p.csv", "y,p\nno,0.002\nyes,0.0005\n")
-    config = write("c.yaml", "columns: {score: p}\npositive: no\nthreshold: 1e-3\nmetrics: f1, auc\ndrop-missing: yes\n")
+    config = write(
+        "c.yaml", "columns: {score: p}\npositive: no\nthreshold: 1e-3\nmetrics: f1, auc\ndrop-missing: yes\n"
+    )
     assert evalcli.score("p.csv", config=config).metrics == {"f1": 1, "auc": 1}
 
 
@@ -46,7 +50,7 @@ def test_paths_are_relative_to_the_config(tmp_path):
         ("threshold: nan", "must be a number"),
         ("positive:", "needs a value"),
         ("positive: [a, b]", "one value"),
-        ("score:\n\tci: true", "line 2.*not valid YAML"),
+        ("score:\n\tci: true", "line 2.*not valid YAML.*a tab"),
         ("- a", "keys with values"),
         ("", "empty"),
         ("a: " + "[" * 40 + "]" * 40, "32"),

@@ -56,7 +56,10 @@ def test_each_config_runs_as_its_first_line_says(config, cli, project):
 
 def test_the_ci_script_passes_a_better_or_equal_model_and_fails_a_worse():
     old, new = SAMPLES / "old_preds.csv", SAMPLES / "preds.csv"
-    statuses = [subprocess.run(["sh", ROOT / "docs" / "gate.sh", *pair]).returncode for pair in ((old, new), (new, new), (new, old))]
+    statuses = [
+        subprocess.run(["sh", ROOT / "docs" / "gate.sh", *pair]).returncode
+        for pair in ((old, new), (new, new), (new, old))
+    ]
     assert statuses == [0, 0, 1]
     assert "<failure" in Path("report.xml").read_text()
 

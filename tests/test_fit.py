@@ -25,39 +25,61 @@ def mixed(rows=200):
 @pytest.mark.parametrize("model", ["linear", "logit", "probit"])
 def test_it_agrees_with_statsmodels_on_the_raw_columns(model):
     frame = mixed() if model == "linear" else mixed().with_columns(y=(pl.col("y") > 0).cast(int))
-    reference = getattr(smf, model.replace("linear", "ols"))("y ~ x + z + kind", pd.DataFrame(frame.to_dict(as_series=False))).fit(disp=False)
+    reference = getattr(smf, model.replace("linear", "ols"))(
+        "y ~ x + z + kind", pd.DataFrame(frame.to_dict(as_series=False))
+    ).fit(disp=False)
     result = evalcli.fit(frame, model=model, level=0.9)
     names = {"intercept": "Intercept", "x": "x", "z": "z", "kind[b]": "kind[T.b]", "kind[c]": "kind[T.c]"}
     assert (list(result.coefficients), result.reference_levels) == (list(names), {"kind": "a"})
     for ours, theirs in names.items():
         it = result.coefficients[ours]
-        expected = [*(column[theirs] for column in (reference.params, reference.bse, reference.tvalues, reference.pvalues)), *reference.conf_int(0.1).loc[theirs]]
+        expected = [
+            *(column[theirs] for column in (reference.params, reference.bse, reference.tvalues, reference.pvalues)),
+            *reference.conf_int(0.1).loc[theirs],
+        ]
         assert [it.estimate, it.std_error, it.statistic, it.p, it.low, it.high] == pytest.approx(expected, rel=1e-6)
         assert it.odds_ratio == (pytest.approx(np.exp(it.estimate)) if model == "logit" else None)
     r2 = reference.rsquared if model == "linear" else reference.prsquared
-    assert [result.fit[name] for name in ("r2", "log_likelihood", "aic")] == pytest.approx([r2, reference.llf, reference.aic])
+    assert [result.fit[name] for name in ("r2", "log_likelihood", "aic")] == pytest.approx(
+        [r2, reference.llf, reference.aic]
+    )
 
 
 def exact_least_squares(columns, y):
     """Gauss-Jordan on the normal equations, in fractions."""
     size = len(columns)
-    rows = [[sum(map(Fraction.__mul__, a, b)) for b in [*columns, y]] + [Fraction(a is b) for b in columns] for a in columns]
+    rows = [
+        [sum(map(Fraction.__mul__, a, b)) for b in [*columns, y]] + [Fraction(a is b) for b in columns] for a in columns
+    ]
     for at in range(size):
         rows[at] = [it / rows[at][at] for it in rows[at]]
-        rows = [row if place == at else [a - row[at] * b for a, b in zip(row, rows[at], strict=True)] for place, row in enumerate(rows)]
+        rows = [
+            row if place == at else [a - row[at] * b for a, b in zip(row, rows[at], strict=True)]
+            for place, row in enumerate(rows)
+        ]
     slopes = [row[size] for row in rows]
-    residual = sum((it - sum(map(Fraction.__mul__, slopes, point))) ** 2 for it, *point in zip(y, *columns, strict=True))
-    return list(map(float, slopes)), [float(residual / (len(y) - size) * rows[at][size + 1 + at]) ** 0.5 for at in range(size)]
+    residual = sum(
+        (it - sum(map(Fraction.__mul__, slopes, point))) ** 2 for it, *point in zip(y, *columns, strict=True)
+    )
+    return list(map(float, slopes)), [
+        float(residual / (len(y) - size) * rows[at][size + 1 + at]) ** 0.5 for at in range(size)
+    ]
 
 
 def test_a_tenth_degree_polynomial_keeps_its_digits():
     random = np.random.default_rng(0)
     x = [Fraction(int(it), 100) for it in random.integers(-880, -310, 80)]
-    y, powers = [Fraction(int(it), 1000) for it in random.integers(700, 900, 80)], [[it**n for it in x] for n in range(11)]
+    y, powers = (
+        [Fraction(int(it), 1000) for it in random.integers(700, 900, 80)],
+        [[it**n for it in x] for n in range(11)],
+    )
     frame = pl.DataFrame({f"x{n}": list(map(float, powers[n])) for n in range(1, 11)} | {"y": list(map(float, y))})
     terms = evalcli.fit(frame, model="linear").coefficients.values()
     slopes, errors = exact_least_squares(powers, y)
-    assert ([it.estimate for it in terms], [it.std_error for it in terms]) == (pytest.approx(slopes, rel=1e-5), pytest.approx(errors, rel=1e-5))
+    assert ([it.estimate for it in terms], [it.std_error for it in terms]) == (
+        pytest.approx(slopes, rel=1e-5),
+        pytest.approx(errors, rel=1e-5),
+    )
 
 
 def test_the_weather_only_seems_to_matter():
@@ -75,7 +97,9 @@ def test_a_penalty_gives_scikit_learns_fit_in_the_users_units(model, penalty):
     strength, scaler = result.fit["strength"], StandardScaler().fit(frame[:, :2].to_numpy())
     reference = Lasso(strength, tol=1e-9) if penalty == "lasso" else Ridge(200 * strength)
     if model == "logit":
-        reference = LogisticRegression(C=1 / (200 * strength), l1_ratio=int(penalty == "lasso"), solver="saga", tol=1e-9, max_iter=9999)
+        reference = LogisticRegression(
+            C=1 / (200 * strength), l1_ratio=int(penalty == "lasso"), solver="saga", tol=1e-9, max_iter=9999
+        )
     slopes = reference.fit(scaler.transform(frame[:, :2].to_numpy()), frame["y"]).coef_.ravel() / scaler.scale_
     expected = [np.ravel(reference.intercept_)[0] - slopes @ scaler.mean_, *slopes]
     assert [it.estimate for it in result.coefficients.values()] == pytest.approx(expected, rel=1e-3)
@@ -111,7 +135,9 @@ def test_the_version_space_is_every_rule_that_fits(seed):
     table = np.random.default_rng(seed).choice(["u", "v", "w"], (7, 4))
     table[0, :2], table[1, 0] = "u", "v"
     fits = (table[:, :2] == "u").all(1)
-    result = evalcli.fit(pl.DataFrame(table.tolist(), schema=list("abcd"), orient="row").with_columns(label=fits), model="concept")
+    result = evalcli.fit(
+        pl.DataFrame(table.tolist(), schema=list("abcd"), orient="row").with_columns(label=fits), model="concept"
+    )
     rules = list(product(*([*set(column), "*"] for column in table.T)))
     expected = {rule for rule in rules if (((table == rule) | (np.array(rule) == "*")).all(1) == fits).all()}
     found = [tuple(rule.values()) for rule in result.version_space]

@@ -41,7 +41,22 @@ def test_rules_compare_unrounded_values(cli, rule, status):
 
 @pytest.mark.parametrize(
     "rule",
-    ["acu>=0.9", "auc=>0.9", "auc==0.9", "auc", "auc>=", "auc>=nan", "auc>=90%", "auc.lwo>=0.1", "auc>0.1 and f1>0.9", "0.5<auc<0.9", "", "auc.min>=0", "auc.diff>=0", "auc.p<0.05"],
+    [
+        "acu>=0.9",
+        "auc=>0.9",
+        "auc==0.9",
+        "auc",
+        "auc>=",
+        "auc>=nan",
+        "auc>=90%",
+        "auc.lwo>=0.1",
+        "auc>0.1 and f1>0.9",
+        "0.5<auc<0.9",
+        "",
+        "auc.min>=0",
+        "auc.diff>=0",
+        "auc.p<0.05",
+    ],
 )
 def test_a_rule_that_cannot_be_checked_stops(cli, rule):
     assert cli(f"score p.csv --require '{rule}'").status == 2
@@ -114,7 +129,9 @@ def test_a_crash_is_not_a_pass_or_a_failed_gate(cli, monkeypatch):
 def test_a_closed_pipe_is_neither(rule):
     reader, writer = os.pipe()
     os.close(reader)
-    done = subprocess.run([*EVALCLI, "score", "p.csv", "--require", rule, "--report", "r.json"], stdout=writer, stderr=subprocess.PIPE)
+    done = subprocess.run(
+        [*EVALCLI, "score", "p.csv", "--require", rule, "--report", "r.json"], stdout=writer, stderr=subprocess.PIPE
+    )
     os.close(writer)
     assert (done.returncode, done.stderr) == (-13, b"")
     assert json.loads(Path("r.json").read_text())["gates"]

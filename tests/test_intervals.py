@@ -26,7 +26,11 @@ def placements(y, score):
 def test_proportions_get_wilsons_interval():
     frame = predictions("binary", 0)
     tn, fp, fn, tp = sk.confusion_matrix(frame["label"], frame["score"] >= 0.5).ravel()
-    for metric, (hits, trials) in {"accuracy": (tp + tn, 200), "precision": (tp, tp + fp), "fnr": (fn, tp + fn)}.items():
+    for metric, (hits, trials) in {
+        "accuracy": (tp + tn, 200),
+        "precision": (tp, tp + fp),
+        "fnr": (fn, tp + fn),
+    }.items():
         assert ends(frame, metric, level=0.9) == pytest.approx(proportion_confint(hits, trials, 0.1, "wilson"))
 
 
@@ -44,7 +48,9 @@ def test_auc_gets_delongs_variance(seed):
     sides = placements(frame["label"].to_numpy(), frame["score"].to_numpy())
     auc, half = sides[0].mean(), stats.norm.ppf(0.975) * np.sqrt(sum(it.var(ddof=1) / len(it) for it in sides))
     assert ends(frame, "auc", ci_method="wald") == pytest.approx((auc - half, auc + half))
-    assert ends(frame, "auc") == pytest.approx(special.expit(special.logit(auc) + np.array([-1, 1]) * half / (auc * (1 - auc))))
+    assert ends(frame, "auc") == pytest.approx(
+        special.expit(special.logit(auc) + np.array([-1, 1]) * half / (auc * (1 - auc)))
+    )
 
 
 def test_ap_gets_boyds_interval():
@@ -66,7 +72,9 @@ def test_ap_gets_boyds_interval():
 def test_the_bootstrap_agrees_with_scipys(task, metric, statistic):
     frame = predictions(task, 0, rows=1000)
     columns = frame[:, :2].to_numpy().T
-    expected = stats.bootstrap(columns, statistic, paired=True, method="percentile", n_resamples=4000, rng=0).confidence_interval
+    expected = stats.bootstrap(
+        columns, statistic, paired=True, method="percentile", n_resamples=4000, rng=0
+    ).confidence_interval
     assert ends(frame, metric, resamples=4000) == pytest.approx(expected, abs=0.08 * (expected.high - expected.low))
 
 
@@ -95,7 +103,9 @@ def test_few_clusters_or_rows_get_a_note():
     assert "rarest class" in evalcli.score(frame.head(30), metrics="f1", ci=True).notes[0]
 
 
-@pytest.mark.parametrize("options", [{}, {"ci_method": "bootstrap"}, {"ci_method": "wald"}, {"weight": "w"}, {"cluster": "id"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"ci_method": "bootstrap"}, {"ci_method": "wald"}, {"weight": "w"}, {"cluster": "id"}]
+)
 def test_a_perfect_sample_never_gives_a_point(options):
     frame = pl.DataFrame({"label": [0, 1] * 12, "score": [0.2, 0.8] * 12, "w": [1.0, 2, 3] * 8, "id": range(24)})
     result = evalcli.score(frame, metrics=names("binary"), cost_fp=1, cost_fn=1, ci=True, resamples=200, **options)
@@ -135,3 +145,19 @@ def test_memory_does_not_grow_with_resamples():
         tracemalloc.stop()
     # Holding every resample would take 120 MB.
     assert peaks[1] < peaks[0] + 30e6
+
+
+def test_gini_has_the_interval_and_test_of_the_auc():
+    frame = predictions("binary", 0)
+    assert ends(frame, "gini") == pytest.approx(2 * np.array(ends(frame, "auc")) - 1)
+    auc, gini = evalcli.compare(frame, score=["score", "w"], metrics="auc,gini").comparisons
+    assert (gini.p, gini.low) == pytest.approx((auc.p, 2 * auc.low))
+
+
+def test_the_interval_of_ks_allows_for_its_upward_bias():
+    random, truth = np.random.default_rng(0), 2 * stats.norm.cdf(0.75) - 1
+    label = np.arange(20_000) % 2
+    frame = pl.DataFrame({"label": label, "score": random.normal(1.5 * label), "g": np.arange(20_000) // 100})
+    groups = evalcli.score(frame, metrics="ks", by="g", ci=True, resamples=300).groups
+    # Plain percentiles cover under 80%.
+    assert np.mean([it.intervals["ks"].low <= truth <= it.intervals["ks"].high for it in groups]) > 0.9

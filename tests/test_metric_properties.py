@@ -40,10 +40,16 @@ def test_row_order_changes_nothing(task, seed, weight):
 @each_task
 def test_a_count_equals_repeated_rows_even_in_intervals(task, seed):
     frame = predictions(task, seed, rows=80)
-    counted, repeated = scored(frame, task, count="n", ci=True, resamples=50), scored(expanded(frame), task, ci=True, resamples=50)
+    counted, repeated = (
+        scored(frame, task, count="n", ci=True, resamples=50),
+        scored(expanded(frame), task, ci=True, resamples=50),
+    )
     assert (counted.rows, counted.metrics) == (repeated.rows, close(repeated.metrics))
     for end in ("low", "high"):
-        ends = [{name: getattr(it, end) for name, it in result.intervals.items() if not it.reason} for result in (counted, repeated)]
+        ends = [
+            {name: getattr(it, end) for name, it in result.intervals.items() if not it.reason}
+            for result in (counted, repeated)
+        ]
         assert ends[0] == close(ends[1])
 
 
@@ -59,7 +65,9 @@ def test_values_stay_in_range_on_tiny_samples(task, seed):
     groups = scored(frame, task, by="g", weight="w").groups
     for name, entry in entries(task).items():
         values = [it.metrics[name] for it in groups if it.metrics[name] is not None]
-        low, high = (bound if bound is not None else sign * np.inf for bound, sign in zip(entry.range, (-1, 1), strict=True))
+        low, high = (
+            bound if bound is not None else sign * np.inf for bound, sign in zip(entry.range, (-1, 1), strict=True)
+        )
         assert low <= min(values) <= max(values) <= high, name
 
 
@@ -82,12 +90,19 @@ def test_columns_on_disk_give_the_same_values(task, seed, monkeypatch):
     monkeypatch.setattr(arrays, "MEMORY_ROWS", 50)
     monkeypatch.setattr(arrays, "CHUNK_ROWS", 64)
     on_disk = scored(frame, task, by="g", count="n")
-    assert [on_disk.metrics, on_disk.groups[1].metrics] == [close(in_memory.metrics), close(in_memory.groups[1].metrics)]
+    assert [on_disk.metrics, on_disk.groups[1].metrics] == [
+        close(in_memory.metrics),
+        close(in_memory.groups[1].metrics),
+    ]
 
 
 def test_symmetric_metrics_need_no_positive_class(seed):
     frame = predictions("binary", seed).with_columns(p_cat=pl.col("score") + 1e-3, p_dog=1 - 1e-3 - pl.col("score"))
-    frame = frame.filter(pl.col("p_dog") > 0).with_columns(pl.col("label").replace_strict({1: "cat", 0: "dog"})).drop("score")
+    frame = (
+        frame.filter(pl.col("p_dog") > 0)
+        .with_columns(pl.col("label").replace_strict({1: "cat", 0: "dog"}))
+        .drop("score")
+    )
     unnamed = {}
     for name in entries("binary"):
         try:
@@ -102,7 +117,9 @@ def test_symmetric_metrics_need_no_positive_class(seed):
 @pytest.mark.parametrize("groups", [None, 7, 5000])
 def test_the_quick_sort_order_is_the_stable_one(seed, groups):
     random = np.random.default_rng(seed)
-    values = random.choice([-1e300, -1.0, -0.0, 0.0, 1e-300, 0.3, 1.0], 20_000) * (1 + random.integers(50, size=20_000) * 2.0**-52)
+    values = random.choice([-1e300, -1.0, -0.0, 0.0, 1e-300, 0.3, 1.0], 20_000) * (
+        1 + random.integers(50, size=20_000) * 2.0**-52
+    )
     group = groups and random.integers(groups, size=len(values))
     order, ordered = sort_order(values, group)
     assert order.tolist() == np.lexsort([values] if group is None else [values, group]).tolist()

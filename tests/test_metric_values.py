@@ -62,7 +62,11 @@ def binary_references(y, score, w):
         "mcc": sk.matthews_corrcoef(y, pred, **by),
         "kappa": sk.cohen_kappa_score(y, pred, **by),
         "youden": sk.balanced_accuracy_score(y, pred, adjusted=True, **by),
-        **{"tp": tp, "fp": fp, "fn": fn, "tn": tn, "cost": (fp + 4 * fn) / w.sum()},
+        "tp": tp,
+        "fp": fp,
+        "fn": fn,
+        "tn": tn,
+        "cost": (fp + 4 * fn) / w.sum(),
         "auc": sk.roc_auc_score(y, score, **by),
         "auc_ovo": sk.roc_auc_score(y, score, **by),
         "gini": 2 * sk.roc_auc_score(y, score, **by) - 1,
@@ -184,7 +188,9 @@ def test_logits_for_several_classes_go_through_softmax():
     frame = predictions("multiclass", 0)
     logits = frame.with_columns(pl.col("^p_.*$").log() + pl.col("w"))
     asked = "log_loss,auc,accuracy"
-    assert evalcli.score(logits, metrics=asked, logits=True).metrics == pytest.approx(evalcli.score(frame, metrics=asked).metrics)
+    assert evalcli.score(logits, metrics=asked, logits=True).metrics == pytest.approx(
+        evalcli.score(frame, metrics=asked).metrics
+    )
 
 
 def test_top_k_shares_a_tie():
@@ -245,7 +251,9 @@ def test_across_groups_is_the_macro_result():
     frame = predictions("binary", 0)
     across = evalcli.score(frame, metrics="f2", by="g").across["f2"]
     parts = [(it["label"], it["score"] >= 0.5) for it in frame.partition_by("g")]
-    precision, recall, f2 = np.array([sk.precision_recall_fscore_support(*it, beta=2, average="binary")[:3] for it in parts]).T
+    precision, recall, f2 = np.array(
+        [sk.precision_recall_fscore_support(*it, beta=2, average="binary")[:3] for it in parts]
+    ).T
     of_means = 5 * precision.mean() * recall.mean() / (4 * precision.mean() + recall.mean())
     expected = [f2.mean(), f2.std(ddof=1), f2.min(), f2.max(), of_means]
     assert [across.mean, across.std, across.min, across.max, across.of_means] == pytest.approx(expected)
@@ -253,7 +261,9 @@ def test_across_groups_is_the_macro_result():
 
 def test_crossed_groups_come_in_natural_order():
     text = "label,pred,a,b\n1,1,f10,x\n1,0,f2,y\n0,0,f2,x\n0,0,,x\n"
-    keys = [tuple(it.key.values()) for it in evalcli.score(write("p.csv", text), metrics="accuracy", by=["a", "b"]).groups]
+    keys = [
+        tuple(it.key.values()) for it in evalcli.score(write("p.csv", text), metrics="accuracy", by=["a", "b"]).groups
+    ]
     assert keys == [("f2", "x"), ("f2", "y"), ("f10", "x"), ("(missing)", "x")]
 
 

@@ -15,7 +15,9 @@ import evalcli
 from evalcli.reading import delimited
 
 CLEAN = {"auc": 0.75, "f1": 0.5, "brier": pytest.approx(0.165)}
-JSON_LINES = "".join(f'{{"label": {y}, "score": {s}}}\n' for y, s in [("true", 0.8), ("true", 0.4), ("false", 0.5), ("false", 0.1)])
+JSON_LINES = "".join(
+    f'{{"label": {y}, "score": {s}}}\n' for y, s in [("true", 0.8), ("true", 0.4), ("false", 0.5), ("false", 0.1)]
+)
 
 ORDINARY = {
     "semicolons": "Label;Score\r\n1;0,8\r\n1;0,4\r\n0;0,5\r\n0;0,1\r\n",
@@ -53,7 +55,10 @@ BROKEN = {
     "every row long": ("label,score\n1,0,8\n0,0,4\n1,0,3\n", "line 2"),
     "open quote": ('label,score,x\n1,0.8,a\n0,0.4,"b\n1,0.3,c\n', "line 3: a quote"),
     "text after a quote": ('label,score,x\n1,0.8,"a\n0,0.4,"b\n1,0.3,c\n', "line 2: a quote"),
-    "after a multi-line cell": ('x,label,score\n"a\nb",1,0.8\n\nc,0,oops\n', "line 5, column 'score': 'oops' is not a number"),
+    "after a multi-line cell": (
+        'x,label,score\n"a\nb",1,0.8\n\nc,0,oops\n',
+        "line 5, column 'score': 'oops' is not a number",
+    ),
     "after a title": ("Results\n\nlabel,score\n1,0.8\n0,\n", "line 5, column 'score'.*--drop-missing"),
     "the earliest of several": ("label,score\n1,0.8\nNA,0.3\n0,\n1,2,3\n", "line 3, column 'label'"),
     "infinity": ("label,score\n1,0.8\n0,inf\n", "line 3, column 'score'"),
@@ -75,6 +80,8 @@ BROKEN = {
     "leading zeros": ("label,pred\n01,1\n2,2\n3,3\n", "--match"),
     "nothing in common": ("label,pred\ncat,0\ndog,1\nowl,2\n", "no class in common"),
     "a stray prediction": ("label,pred\nyes,yes\nno,yse\nno,no\n", "line 3.*'yse'"),
+    "a stray label": (FOUR_ROWS + "1,0.3\n0,0.3\nl,0.9\n", "line 8, column 'label': 'l' stands alone"),
+    "a row of units": ("label,pred\n-,-\n1,1\n0,1\n", "line 2, column 'label'"),
     "a confidence": ("label,pred,score\n1,1,0.7\n0,0,0.9\n1,0,0.6\n", "confidence"),
     "a workbook": (b"PK\x03\x04" + bytes(50), "Save As > CSV"),
     "cut gzip": (gzip.compress(FOUR_ROWS.encode() * 50)[:-9], "Cannot read"),
@@ -105,7 +112,9 @@ def test_a_broken_file_names_the_cause(form):
         evalcli.score(write("p.csv", text))
 
 
-@pytest.mark.parametrize("form", [form for form, (_, message) in BROKEN.items() if "line" in message and "total" not in form])
+@pytest.mark.parametrize(
+    "form", [form for form, (_, message) in BROKEN.items() if "line" in message and "total" not in form]
+)
 def test_lines_are_counted_across_blocks(form, monkeypatch):
     monkeypatch.setattr(delimited, "_block_bytes", lambda columns: 9)
     test_a_broken_file_names_the_cause(form)
@@ -190,9 +199,17 @@ def test_probability_columns_go_by_name():
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("label,a,b,c\na,.5,.3,.2\nb,.5,.4,.3\nc,0,0,1\n", {"metrics": "log_loss"}, "line 3: the class probabilities sum to 1.2"),
+        (
+            "label,a,b,c\na,.5,.3,.2\nb,.5,.4,.3\nc,0,0,1\n",
+            {"metrics": "log_loss"},
+            "line 3: the class probabilities sum to 1.2",
+        ),
         ("label,score\n1,0.5\n0,1.2\n", {"metrics": "brier"}, "line 3.*--logits"),
-        ("label,p_a,p_b\na,.5,.5\nb,.5,.5\nc,.5,.5\n", {"proba": "p_{class}"}, "no probability column for the class 'c'"),
+        (
+            "label,p_a,p_b\na,.5,.5\nb,.5,.5\nc,.5,.5\n",
+            {"proba": "p_{class}"},
+            "no probability column for the class 'c'",
+        ),
         ("label,score\n1,3\n0,-1\n", {"metrics": "f1"}, "--threshold"),
         ("label,score\ncat,0.3\ndog,0.1\n", {"metrics": "auc"}, "--positive"),
         ("label,score\ncat,0.3\ndog,0.1\n", {"positive": "cta"}, "Did you mean 'cat'"),
@@ -211,7 +228,9 @@ def test_what_cannot_be_known_stops(text, options, message):
 
 def test_rounded_probabilities_sum_to_one_closely_enough():
     text = "label,a,b,c\na,0.33,0.33,0.33\nb,0.1,0.8,0.1\nc,0.17,0.17,0.67\n"
-    assert evalcli.score(write("p.csv", text), metrics="log_loss").metrics["log_loss"] == pytest.approx(-np.log(0.33 * 0.8 * 0.67) / 3)
+    assert evalcli.score(write("p.csv", text), metrics="log_loss").metrics["log_loss"] == pytest.approx(
+        -np.log(0.33 * 0.8 * 0.67) / 3
+    )
 
 
 @pytest.mark.parametrize(
@@ -245,7 +264,9 @@ def test_parts_are_one_table_and_faults_name_their_part():
 
 
 def test_stdin_has_lines_too_and_leaves_no_file(tmp_path):
-    assert process("score - --metrics auc --format json", FOUR_ROWS, TMPDIR=str(tmp_path)).json["metrics"] == {"auc": 0.75}
+    assert process("score - --metrics auc --format json", FOUR_ROWS, TMPDIR=str(tmp_path)).json["metrics"] == {
+        "auc": 0.75
+    }
     assert "stdin, line 6" in process("score -", FOUR_ROWS + "1,x\n", TMPDIR=str(tmp_path)).err
     assert not list(tmp_path.iterdir())
 
@@ -261,7 +282,12 @@ def test_parquet_types(label_type, score_type):
 
 @pytest.mark.parametrize("dtype", ["category", "string", "object"])
 def test_pandas_frames(dtype):
-    frame = pd.DataFrame({"label": pd.Series(["yes", "yes", None, "no", "no"], dtype=dtype), "score": np.float32([0.8, 0.4, 1, 0.5, 0.1])})
+    frame = pd.DataFrame(
+        {
+            "label": pd.Series(["yes", "yes", None, "no", "no"], dtype=dtype),
+            "score": np.float32([0.8, 0.4, 1, 0.5, 0.1]),
+        }
+    )
     assert evalcli.score(frame, metrics=list(CLEAN), drop_missing=True).metrics == CLEAN
     with pytest.raises(evalcli.UsageError, match="row 3, column 'label'"):
         evalcli.score(frame)

@@ -31,7 +31,9 @@ COMMANDS = [
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_writes_every_format(cli, project, command):
-    outcome = cli(f"{command} --format json " + " ".join(f"--report r.{it}" for it in ("json", "csv", "md", "xml", "html")))
+    outcome = cli(
+        f"{command} --format json " + " ".join(f"--report r.{it}" for it in ("json", "csv", "md", "xml", "html"))
+    )
     assert outcome.json == json.loads(Path("r.json").read_text())
     assert {"command", "version", "signature", "settings", "rows", "dropped", "notes", "gates"} <= set(outcome.json)
     rows = list(csv.reader(Path("r.csv").read_text().splitlines()))
@@ -60,7 +62,9 @@ def test_the_api_returns_what_the_command_prints(cli):
 
 
 def test_users_text_stays_text(cli):
-    pl.DataFrame({"label": [1, 0] * len(NAMES), "score": [0.8, 0.3] * len(NAMES), "g": [it for it in NAMES for _ in "ab"]}).write_csv("p.csv")
+    pl.DataFrame(
+        {"label": [1, 0] * len(NAMES), "score": [0.8, 0.3] * len(NAMES), "g": [it for it in NAMES for _ in "ab"]}
+    ).write_csv("p.csv")
     for command in ("score p.csv --metrics auc --require 'auc.min > 1'", "curve p.csv"):
         outcome = cli(f"{command} --by g --report r.html --report r.csv --report r.md --report r.xml")
         assert "[bold]x[/red]" in outcome.out
@@ -76,7 +80,13 @@ def test_users_text_stays_text(cli):
 
 def test_reports_are_written_when_a_gate_fails(cli):
     write("p.csv", FOUR_ROWS)
-    assert cli("score p.csv --metrics f1 --require 'f1 > 0.9' --require 'f1 > 0' --report r.xml --report r.md --report r.html").status == 1
+    assert (
+        cli(
+            "score p.csv --metrics f1 --require 'f1 > 0.9' --require 'f1 > 0' "
+            "--report r.xml --report r.md --report r.html"
+        ).status
+        == 1
+    )
     cases = ElementTree.parse("r.xml").findall("*/testcase")
     assert [(it.get("name"), it.find("failure") is not None) for it in cases] == [("f1 > 0.9", True), ("f1 > 0", False)]
     assert "FAIL" in Path("r.md").read_text().split("|")[0]
@@ -100,7 +110,11 @@ def test_a_bad_report_path_stops_before_any_file_changes(cli, report, tmp_path):
 
 
 def test_models_can_be_told_apart_without_colour(cli):
-    drawing = cli(f"curve {SAMPLES / 'old_preds.csv'} {SAMPLES / 'preds.csv'} --kind roc").out.split("└")[0].split("recall")[1]
+    drawing = (
+        cli(f"curve {SAMPLES / 'old_preds.csv'} {SAMPLES / 'preds.csv'} --kind roc")
+        .out.split("└")[0]
+        .split("recall")[1]
+    )
     assert "A" in drawing
     assert "B" in drawing
     assert re.search("[⠁-⣿]", drawing)

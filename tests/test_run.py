@@ -29,18 +29,24 @@ TREE = {"estimator": "sklearn.tree.DecisionTreeClassifier"}
 SPY = """
 import csv, json, sys
 train, test = (list(csv.DictReader(open(path))) for path in sys.argv[1:3])
-print(json.dumps([[row["row"] for row in rows] for rows in (train, test)] + ["label" in test[0]]), file=open("calls", "a"))
+seen = [[row["row"] for row in rows] for rows in (train, test)]
+print(json.dumps([*seen, "label" in test[0]]), file=open("calls", "a"))
 open(sys.argv[3], "w").write("score\\n" + "".join(row["x"] + "\\n" for row in test))
 """
 
 
 def command(script, *arguments, **keys):
-    return {"command": [sys.executable, "-S", write("model.py", script), "{train}", "{test}", "{predictions}", *arguments], **keys}
+    return {
+        "command": [sys.executable, "-S", write("model.py", script), "{train}", "{test}", "{predictions}", *arguments],
+        **keys,
+    }
 
 
 def toy(rows=24):
     random = np.random.default_rng(0)
-    return pl.DataFrame({"row": range(rows), "x": random.random(rows), "g": np.arange(rows) // 2, "label": [0, 1] * (rows // 2)})
+    return pl.DataFrame(
+        {"row": range(rows), "x": random.random(rows), "g": np.arange(rows) // 2, "label": [0, 1] * (rows // 2)}
+    )
 
 
 def folds_of(frame, k):
@@ -67,14 +73,21 @@ def test_it_equals_nested_cross_validation_on_the_same_folds():
 
 def test_a_tuned_model_stays_at_chance_on_noise():
     random = np.random.default_rng(0)
-    frame = pl.from_numpy(random.normal(size=(400, 8))).with_columns(label=np.arange(400) % 2, id=np.arange(400) % 2 * 1000 + np.arange(400))
+    frame = pl.from_numpy(random.normal(size=(400, 8))).with_columns(
+        label=np.arange(400) % 2, id=np.arange(400) % 2 * 1000 + np.arange(400)
+    )
     tune = {"random_state": {"from": 1, "to": 25, "step": 1}}
-    result = evalcli.run(data=frame, kfold=4, inner_folds=2, models={"m": TREE | {"params": {"max_features": 1}, "tune": tune}})
+    result = evalcli.run(
+        data=frame, kfold=4, inner_folds=2, models={"m": TREE | {"params": {"max_features": 1}, "tune": tune}}
+    )
     assert result.models[0].train["accuracy"] == 1
     assert result.models[0].test["accuracy"] == pytest.approx(0.5, abs=0.07)
 
 
-@pytest.mark.parametrize("scheme", [{"kfold": 2, "group": "g"}, {"bootstrap": 2}, {"holdout": 0.25, "validation": 0.25}, {"kfold": 2, "time": "row"}])
+@pytest.mark.parametrize(
+    "scheme",
+    [{"kfold": 2, "group": "g"}, {"bootstrap": 2}, {"holdout": 0.25, "validation": 0.25}, {"kfold": 2, "time": "row"}],
+)
 def test_no_call_of_a_model_trains_on_what_it_is_judged_by(scheme):
     spy = command(SPY, "{k}", tune={"k": [1, 2]})
     evalcli.run(data=toy(), features="row,x", inner_folds=2, metrics="brier", models={"spy": spy}, out="out", **scheme)
@@ -106,16 +119,30 @@ def test_score_and_compare_give_the_numbers_that_run_printed(scheme):
 
 
 def test_jobs_change_nothing():
-    models = {"forest": {"estimator": "sklearn.ensemble.RandomForestClassifier", "params": {"n_estimators": 3}, "tune": {"max_depth": [1, 4]}}}
-    one, two = (evalcli.run(data=DATA, kfold=3, inner_folds=2, metrics="auc", models=models, jobs=jobs) for jobs in (1, 2))
+    models = {
+        "forest": {
+            "estimator": "sklearn.ensemble.RandomForestClassifier",
+            "params": {"n_estimators": 3},
+            "tune": {"max_depth": [1, 4]},
+        }
+    }
+    one, two = (
+        evalcli.run(data=DATA, kfold=3, inner_folds=2, metrics="auc", models=models, jobs=jobs) for jobs in (1, 2)
+    )
     assert one.to_dict() == two.to_dict()
 
 
 def test_the_saved_winner_predicts_from_raw_rows_without_evalcli():
-    rows = [f"{'' if it % 7 == 0 else it % 5},{['red', 'green', 'blue', ''][it % 4]},{['TRUE', 'FALSE'][it % 2]},{'abca'[it % 4]}" for it in range(60)]
+    rows = [
+        f"{'' if it % 7 == 0 else it % 5},{['red', 'green', 'blue', ''][it % 4]},"
+        f"{['TRUE', 'FALSE'][it % 2]},{'abca'[it % 4]}"
+        for it in range(60)
+    ]
     write("d.csv", "size,colour,ripe,label\n" + "\n".join(rows))
     models = {"guess": {"estimator": "sklearn.dummy.DummyClassifier"}, "logit": LOGISTIC}
-    result = evalcli.run(data="d.csv", kfold=3, metrics="accuracy,log_loss", models=models, out="out", require="accuracy.min >= 1")
+    result = evalcli.run(
+        data="d.csv", kfold=3, metrics="accuracy,log_loss", models=models, out="out", require="accuracy.min >= 1"
+    )
     assert (result.winner, result.passed) == ("logit", True)
     saved = Path("out/winner.pkl").read_bytes()
     assert b"evalcli" not in saved
@@ -126,7 +153,9 @@ def test_the_saved_winner_predicts_from_raw_rows_without_evalcli():
 
 def test_regression_under_leave_one_out_is_pooled():
     frame = pl.read_csv(SAMPLES / "factory.csv").head(15)
-    result = evalcli.run(data=frame, label="output", loo=True, models={"ols": {"estimator": "sklearn.linear_model.LinearRegression"}})
+    result = evalcli.run(
+        data=frame, label="output", loo=True, models={"ols": {"estimator": "sklearn.linear_model.LinearRegression"}}
+    )
     inputs = np.column_stack([np.ones(15), frame[:, :-1]])
     hat = inputs @ np.linalg.pinv(inputs)
     press = (frame["output"].to_numpy() - hat @ frame["output"].to_numpy()) / (1 - hat.diagonal())
@@ -138,7 +167,7 @@ def is_alive(pid):
     return bool(state) and not state.startswith("Z")
 
 
-HANG = "import subprocess, time; open('pid', 'w').write(str(subprocess.Popen(['sleep', '60']).pid) + '\\n'); time.sleep(60)"
+HANG = "import subprocess as s; c = s.Popen(['sleep', '60']); print(c.pid, file=open('pid', 'w')); c.wait()"
 
 
 @pytest.mark.parametrize(
@@ -161,7 +190,11 @@ def test_a_failing_command_is_named_and_earlier_results_stay(script, message):
 
 @pytest.mark.parametrize(
     ("body", "message"),
-    [("print('thinking'); 1 / 0", r"ZeroDivisionError(.|\n)*thinking"), ("import os; os._exit(1)", "status 1"), ("import time; time.sleep(60)", "timeout")],
+    [
+        ("print('thinking'); 1 / 0", r"ZeroDivisionError(.|\n)*thinking"),
+        ("import os; os._exit(1)", "status 1"),
+        ("import time; time.sleep(60)", "timeout"),
+    ],
 )
 def test_a_failing_estimator_exits_3(cli, body, message):
     write("lab/mine.py", f"class Model:\n    def fit(self, X, y):\n        {body}\n    def predict(self, X): pass\n")
@@ -172,7 +205,9 @@ def test_a_failing_estimator_exits_3(cli, body, message):
 
 
 def test_an_interrupt_leaves_no_child_behind():
-    write("e.yaml", json.dumps({"data": str(DATA), "split": {"kfold": 2}, "jobs": 2, "models": {"slow": command(HANG)}}))
+    write(
+        "e.yaml", json.dumps({"data": str(DATA), "split": {"kfold": 2}, "jobs": 2, "models": {"slow": command(HANG)}})
+    )
     with subprocess.Popen([*EVALCLI, "run", "e.yaml"]) as child:
         while child.poll() is None and not (os.path.exists("pid") and Path("pid").read_text()):
             time.sleep(0.05)
@@ -184,7 +219,12 @@ def test_an_interrupt_leaves_no_child_behind():
 def test_command_models_need_no_extra_and_get_no_shell(monkeypatch):
     monkeypatch.setattr("evalcli.errors.find_spec", lambda name: None)
     script = SPY + "assert sys.argv[4] == '$(touch x); a b'\nopen(sys.argv[5], 'w').write('weights')"
-    evalcli.run(data=toy(), holdout=0.5, models={"spy": command(script, "{p}", "{model}", params={"p": "$(touch x); a b"})}, out="out")
+    evalcli.run(
+        data=toy(),
+        holdout=0.5,
+        models={"spy": command(script, "{p}", "{model}", params={"p": "$(touch x); a b"})},
+        out="out",
+    )
     assert Path("out/winner.model").read_text() == "weights"
     with pytest.raises(evalcli.UsageError, match=r'pip install "\.\[models\]"'):
         evalcli.run(data=toy(), kfold=2, models={"tree": TREE})
@@ -212,7 +252,8 @@ def test_a_bad_experiment_stops(models, message):
 
 def test_parameters_keep_their_types_and_ranges_are_exact():
 
-    text = "m: {estimator: a.B, params: {a: 1e-3, b: no, c: null, d: '1', e: true, f: {0: 2}}, tune: {x: {from: 0.1, to: 0.3, step: 0.1}}}"
+    text = "m: {estimator: a.B, params: {a: 1e-3, b: no, c: null, d: '1', e: true, f: {0: 2}}, "
+    text += "tune: {x: {from: 0.1, to: 0.3, step: 0.1}}}"
     (spec,) = parse_models(load(Path(write("m.yaml", text))), "m.yaml")
     assert spec.params == {"a": 0.001, "b": "no", "c": None, "d": "1", "e": True, "f": {0: 2}}
     assert spec.candidates == [{"x": 0.1}, {"x": 0.2}, {"x": 0.3}]

@@ -20,12 +20,17 @@ DATA = SAMPLES / "data.csv"
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(("encoding", "mark"), [("utf-8", ""), ("utf-8", "\ufeff"), ("utf-16-be", "\ufeff"), ("utf-16-le", "\ufeff"), ("cp1252", "")])
+@pytest.mark.parametrize(
+    ("encoding", "mark"),
+    [("utf-8", ""), ("utf-8", "\ufeff"), ("utf-16-be", "\ufeff"), ("utf-16-le", "\ufeff"), ("cp1252", "")],
+)
 def test_every_byte_is_kept(end, encoding, mark):
     lines = ["Résumé de l'été", *ROWS, "Müller,1,x"]
     folds = evalcli.split(write("d.csv", mark + end.join(lines), encoding), kfold=2).columns["fold"]
     added = ["", ",fold", *(f",{fold}" for fold in folds)]
-    assert Path("d.split.csv").read_bytes() == (mark + "".join(a + b + end for a, b in zip(lines, added, strict=True))).encode(encoding)
+    assert Path("d.split.csv").read_bytes() == (
+        mark + "".join(a + b + end for a, b in zip(lines, added, strict=True))
+    ).encode(encoding)
 
 
 def test_gzip_json_lines_and_parquet_keep_their_format():
@@ -35,7 +40,9 @@ def test_gzip_json_lines_and_parquet_keep_their_format():
     lines = Path("d.split.jsonl").read_text().splitlines()
     assert lines[0] == '{"t": 1, "a": [1.50], "split_1": "train", "split_2": "train"}'
     assert json.loads(lines[2]) == {"t": 3, "split_1": None, "split_2": "test"}
-    frame = pl.DataFrame({"*": pl.Series([0.1, None, 0.3], dtype=pl.Float32), "list": [[1], [], None], "label": [True, False, True]})
+    frame = pl.DataFrame(
+        {"*": pl.Series([0.1, None, 0.3], dtype=pl.Float32), "list": [[1], [], None], "label": [True, False, True]}
+    )
     frame.write_parquet("d.parquet")
     evalcli.split("d.parquet", holdout=1)
     assert pl.read_parquet("d.split.parquet").drop("split").equals(frame)
@@ -48,7 +55,9 @@ def test_a_folder_for_each_round_holds_the_rows_of_the_summary(suffix, scheme):
     getattr(source, f"write_{suffix}")(f"d.{suffix}")
     for part in evalcli.split(f"d.{suffix}", dir="out", **scheme).parts:
         sides = {path.stem: read(path) for path in Path("out", part.name).iterdir()}
-        assert {side: len(it) for side, it in sides.items()} == {side: n for side in ("train", "validation", "test") if (n := getattr(part, side))}
+        assert {side: len(it) for side, it in sides.items()} == {
+            side: n for side in ("train", "validation", "test") if (n := getattr(part, side))
+        }
         assert pl.concat(it.unique() for it in sides.values()).sort("id").equals(source)
 
 
@@ -75,11 +84,19 @@ def test_a_dropped_row_stays_with_no_fold():
 
 def test_other_content_needs_force(cli):
     assert [cli(f"split {DATA} --kfold {flags}").status for flags in ("5", "5", "4", "4 --force")] == [0, 0, 2, 0]
-    assert [cli(f"split {DATA} --dir out --kfold {flags}").status for flags in ("3", "3", "2", "2 --force")] == [0, 0, 2, 0]
+    assert [cli(f"split {DATA} --dir out --kfold {flags}").status for flags in ("3", "3", "2", "2 --force")] == [
+        0,
+        0,
+        2,
+        0,
+    ]
     assert sorted(os.listdir("out")) == ["1", "2"]
 
 
-@pytest.mark.parametrize("target", ["-o d.csv", "-o link.csv", "-o hard.csv", "--dir .", "--report d.csv", "--dir notes", "-o o.csv --report o.csv"])
+@pytest.mark.parametrize(
+    "target",
+    ["-o d.csv", "-o link.csv", "-o hard.csv", "--dir .", "--report d.csv", "--dir notes", "-o o.csv --report o.csv"],
+)
 def test_nothing_of_the_users_is_replaced_even_by_force(cli, target):
     write("d.csv", "\n".join(ROWS))
     write("notes/thesis.txt", "mine")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from decimal import ROUND_HALF_UP, Decimal
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -57,7 +58,11 @@ def test_a_hold_out_is_the_exact_share_by_largest_remainder(seed):
 @each_seed
 def test_no_group_is_on_both_sides_and_no_part_is_empty(seed):
     frame, k = population(seed)
-    for options, parts in [({"kfold": k, "repeats": 2}, k), ({"holdout": 0.2, "validation": 0.1}, 3), ({"loo": True}, frame["g"].n_unique())]:
+    for options, parts in [
+        ({"kfold": k, "repeats": 2}, k),
+        ({"holdout": 0.2, "validation": 0.1}, 3),
+        ({"loo": True}, frame["g"].n_unique()),
+    ]:
         for column in evalcli.split(frame, group="g", seed=seed, **options).columns:
             assert len(set(zip(frame["g"], column, strict=True))) == frame["g"].n_unique()
             assert column.n_unique() == parts
@@ -73,7 +78,7 @@ def test_training_is_always_earlier_than_testing(seed, gap):
     for column in [*windows, *evalcli.split(frame, holdout=0.3, validation=0.2, time="t", gap=gap).columns]:
         spans = [frame["t"].filter(column == side) for side in ("train", "validation", "test") if side in column]
         assert spans[0].min() == times[0]
-        assert all(times.index(late.min()) - times.index(early.max()) == gap + 1 for early, late in zip(spans, spans[1:], strict=False))
+        assert all(times.index(late.min()) - times.index(early.max()) == gap + 1 for early, late in pairwise(spans))
         assert len(set(zip(frame["t"], column, strict=True))) == len(times)
 
 
@@ -81,7 +86,9 @@ def test_training_is_always_earlier_than_testing(seed, gap):
 def test_a_bootstrap_draws_as_many_as_there_are(seed):
     frame, _ = population(seed)
     plain = evalcli.split(frame, bootstrap=3, seed=seed)
-    assert [(it.train, it.test) for it in plain.parts] == [(len(frame), (column == 0).sum()) for column in plain.columns]
+    assert [(it.train, it.test) for it in plain.parts] == [
+        (len(frame), (column == 0).sum()) for column in plain.columns
+    ]
     for part in assigned(frame, bootstrap=1, stratify="label", seed=seed).partition_by("label"):
         assert part["draws_1"].sum() == len(part)
     by_group = assigned(frame, bootstrap=1, group="g", seed=seed).select("g", "draws_1").unique()
@@ -112,14 +119,21 @@ def test_groups_are_balanced_no_worse_than_by_scikit_learn():
         for fold, (_, test) in enumerate(StratifiedGroupKFold(4).split(label, label, frame["g"])):
             theirs[test] = fold
         ours = evalcli.split(frame, kfold=4, group="g").columns["fold"].to_numpy() - 1
-        spreads.append([np.mean([np.bincount(it[label == c], minlength=4).std() / (label == c).sum() for c in (0, 1)]) for it in (ours, theirs)])
+        spreads.append(
+            [
+                np.mean([np.bincount(it[label == c], minlength=4).std() / (label == c).sum() for c in (0, 1)])
+                for it in (ours, theirs)
+            ]
+        )
     assert np.mean(spreads, axis=0)[0] <= np.mean(spreads, axis=0)[1]
 
 
 def test_a_continuous_column_goes_by_quantile_bins_and_columns_cross():
     frame = pl.DataFrame({"x": np.random.default_rng(0).permutation(400) / 7})
     frame = frame.with_columns(bin=(pl.col("x").rank() - 1) // 40, side=pl.col("x").rank() % 2)
-    assert set(Counter(assigned(frame, kfold=4, stratify=["x", "side"]).select("bin", "side", "fold").rows()).values()) == {5}
+    assert set(
+        Counter(assigned(frame, kfold=4, stratify=["x", "side"]).select("bin", "side", "fold").rows()).values()
+    ) == {5}
 
 
 def mix(z):
@@ -146,25 +160,29 @@ def test_the_documented_method_gives_the_same_folds(seed):
 
 # Released splits. A change to any of these breaks what people have stored and cited.
 GOLDEN = {
-    "--kfold 5": "@",
-    "--kfold 3 --repeats 2 --no-stratify": "@",
-    "--kfold 4 --stratify pressure --stratify label": "@",
-    "--holdout 0.25 --validation 0.1": "@",
-    "--kfold 5 --group patient": "@",
-    "--holdout 0.3 --group patient --repeats 2": "@",
-    "--loo --group patient": "@",
-    "--bootstrap 3": "@",
-    "--bootstrap 2 --stratify label": "@",
-    "--bootstrap 2 --group patient": "@",
-    "--kfold 3 --time day --gap 2": "@",
-    "--holdout 0.2 --time day": "@",
+    "--kfold 5": "2aa4b426a537d9cd",
+    "--kfold 3 --repeats 2 --no-stratify": "7b862aebec767e9b",
+    "--kfold 4 --stratify pressure --stratify label": "a029d79b3d04ae6a",
+    "--holdout 0.25 --validation 0.1": "6296a54cf5e411d0",
+    "--kfold 5 --group patient": "6cbd086fb46f3946",
+    "--holdout 0.3 --group patient --repeats 2": "8df04885d60ec450",
+    "--loo --group patient": "eb2c2b1c8fb732ff",
+    "--bootstrap 3": "79a0bb845a05fe12",
+    "--bootstrap 2 --stratify label": "096547e2cc40decb",
+    "--bootstrap 2 --group patient": "065137cf48cd47bf",
+    "--kfold 3 --time day --gap 2": "b26db30dac2d4f7d",
+    "--holdout 0.2 --time day": "9b38e32bf7614a8c",
 }
 
 
 @pytest.mark.parametrize("flags", GOLDEN)
 def test_a_seed_keeps_its_split(flags):
     for threads in ("1", "4"):
-        outcome = process(f"split {SAMPLES / 'visits.csv'} {flags} --seed 7 --format json", POLARS_MAX_THREADS=threads, PYTHONHASHSEED=threads)
+        outcome = process(
+            f"split {SAMPLES / 'visits.csv'} {flags} --seed 7 --format json",
+            POLARS_MAX_THREADS=threads,
+            PYTHONHASHSEED=threads,
+        )
         # The second run also shows that the bytes are the same, or it would ask for --force.
         assert (outcome.status, outcome.json["fingerprint"]) == (0, GOLDEN[flags])
 
@@ -228,7 +246,10 @@ def test_unclear_times_stop(times, message):
 
 def test_a_time_format_settles_it():
     path = write("d.csv", "t,x\n01/02/2024,a\n02/01/2024,b\n")
-    assert evalcli.split(path, holdout=1, time="t", time_format="%d/%m/%Y").columns["split"].to_list() == ["test", "train"]
+    assert evalcli.split(path, holdout=1, time="t", time_format="%d/%m/%Y").columns["split"].to_list() == [
+        "test",
+        "train",
+    ]
 
 
 def test_the_summary_teaches(cli):

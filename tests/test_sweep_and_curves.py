@@ -29,7 +29,9 @@ def test_best_is_the_highest_of_the_best_thresholds(seed, constraint):
     table = evalcli.sweep(frame, all=True, metrics=SWEPT, **COSTS).table
     name, _, floor = (constraint or "tp>=0").partition(">=")
     for metric in SWEPT:
-        merit = np.where(table[name] >= float(floor), parse_measure(metric, SweepOptions(**COSTS)).merit(table[metric]), np.nan)
+        merit = np.where(
+            table[name] >= float(floor), parse_measure(metric, SweepOptions(**COSTS)).merit(table[metric]), np.nan
+        )
         best = evalcli.sweep(frame, best=metric, subject_to=constraint, **COSTS).best
         expected = None if np.isnan(merit).all() else table["threshold"][merit >= np.nanmax(merit) - 1e-12].max()
         assert (best and best["threshold"]) == expected, metric
@@ -40,7 +42,10 @@ def test_a_constraint_on_an_interval_is_the_gate_of_score():
     best = evalcli.sweep(frame, best="recall", subject_to="precision.low >= 0.7", weight="w").best
     thresholds = frame.filter(label=1)["score"].sort()
     lower = thresholds.filter(thresholds < best["threshold"]).tail(5)
-    passes = [evalcli.score(frame, threshold=it, require="precision.low >= 0.7", weight="w").passed for it in [*lower, best["threshold"]]]
+    passes = [
+        evalcli.score(frame, threshold=it, require="precision.low >= 0.7", weight="w").passed
+        for it in [*lower, best["threshold"]]
+    ]
     assert passes == [False] * 5 + [True]
 
 
@@ -75,7 +80,10 @@ def test_enclosing_is_decided_on_the_full_curves():
     better = np.arange(len(label), 0, -1) + 3000.5 * label
     worse = np.arange(len(label), 0, -1) + 0.5 * label
     frame = pl.DataFrame({"label": label, "a": better, "b": worse})
-    assert [(it.kind, it.better) for it in evalcli.curve(frame, score=["a", "b"]).dominance] == [("roc", "a"), ("pr", "a")]
+    assert [(it.kind, it.better) for it in evalcli.curve(frame, score=["a", "b"]).dominance] == [
+        ("roc", "a"),
+        ("pr", "a"),
+    ]
     # One negative on top, of 40,000, is far too little to see in a drawing.
     better[1] = 1e9
     assert evalcli.curve(frame.with_columns(a=better), score=["a", "b"]).dominance == []

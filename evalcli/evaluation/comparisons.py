@@ -47,7 +47,7 @@ def compare_models(models: Mapping[str, Scores], rounds: Rounds | None, options:
         found = paired_tests([scores.pooled for scores in models.values()], list(first.measures.values()), options)
         outcomes = {text: found[measure] for text, measure in first.measures.items()}
     rows = [(name, text, outcomes[text][place]) for place, (name, _) in enumerate(others) for text in first.measures]
-    adjusted = holm([outcome.p for _, _, outcome in rows])
+    adjusted = holm([np.maximum(outcome.p, outcome.cautious_p) for _, _, outcome in rows])
     levels = {text: mean_value(first, text, rounds) for text in first.measures}
     return [
         comparison(
@@ -76,7 +76,7 @@ def _better(measure: Measure, level: float | None, diff: float, model: str, base
 def comparison(
     model: str, baseline: str, metric: str, outcome: Outcome, p_adjusted: float, better: str | None
 ) -> Comparison:
-    diff, low, high, statistic, p, adjusted = map(number, (*outcome[1:], p_adjusted))
+    diff, low, high, statistic, p, adjusted = map(number, (*outcome[1:6], p_adjusted))
     return Comparison(model, baseline, metric, diff, low, high, outcome.test, statistic, p, adjusted, better)
 
 

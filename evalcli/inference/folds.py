@@ -23,11 +23,11 @@ def fold_test(baseline: Array, model: Array, test_to_train: float, level: float)
     if error <= TOLERANCE * np.abs(model).max():
         return without_spread(name, diff, not differences.any())
     half = -float(stdtrit(rounds - 1, (1 - level) / 2)) * error
+    p = float(2 * stdtr(rounds - 1, -abs(diff / error)))
     if name == "corrected_t":
-        statistic = diff / error
-        p = 2 * stdtr(rounds - 1, -abs(statistic))
-    else:
-        within_repeats = differences.var(axis=1, ddof=1).sum()
-        statistic = float(np.square(differences).sum() / (2 * within_repeats)) if within_repeats else math.nan
-        p = fdtrc(10, 5, statistic)
-    return Outcome(name, diff, diff - half, diff + half, statistic, float(p))
+        return Outcome(name, diff, diff - half, diff + half, diff / error, p)
+    # The F-test takes its five repeats for independent, though all use the same rows. For a stable learner it
+    # then rejects a true null far too often, so a difference must convince the corrected t-test too.
+    within_repeats = differences.var(axis=1, ddof=1).sum()
+    statistic = float(np.square(differences).sum() / (2 * within_repeats)) if within_repeats else math.nan
+    return Outcome(name, diff, diff - half, diff + half, statistic, float(fdtrc(10, 5, statistic)), cautious_p=p)

@@ -54,9 +54,7 @@ def _method(tallies: Tallies, measure: Measure, options: Inference) -> str:
         return "none"
     if options.ci_method == "bootstrap" or sample.cluster is not None or not is_single(tallies, measure):
         return "bootstrap"
-    if measure.metric.trials:
-        return "wilson"
-    return measure.metric.interval if sample.weight is None else "bootstrap"
+    return measure.metric.interval if sample.weight is None or measure.metric.interval == "wilson" else "bootstrap"
 
 
 def wilson_ends(measure: Measure, counts: Confusion, squared: Confusion, level: float) -> formulas.Ends:
@@ -67,17 +65,35 @@ def wilson_ends(measure: Measure, counts: Confusion, squared: Confusion, level: 
 
 
 def _closed_form(tallies: Tallies, measure: Measure, method: str, options: Inference) -> Bounds:
-    value, level = tallies.value(measure), options.level
     if method == "wilson":
-        ends = wilson_ends(measure, tallies.confusion_for(measure), tallies.squared.confusion_for(measure), level)
-        return Bounds(*ends, method)
-    ranked = tallies.ranked(tallies.class_of(measure))
+        return _wilson(tallies, measure, options.level)
+    share, level, ranked = _share(tallies, measure), options.level, tallies.ranked(tallies.class_of(measure))
     if method == "logit":
-        return Bounds(*formulas.on_logit_scale(value, value * (1 - value) / ranked.positives, level), method)
-    variance = formulas.delong_variance(ranked, value)
+        return Bounds(*formulas.on_logit_scale(share, share * (1 - share) / ranked.positives, level), method)
+    variance = formulas.delong_variance(ranked, share)
     if options.ci_method == "wald":
-        return Bounds(*formulas.wald(value, variance, level), "delong_wald")
-    return Bounds(*formulas.on_logit_scale(value, variance, level), "delong_logit")
+        return _from_shares(formulas.wald(share, variance, level), measure, "delong_wald")
+    return _from_shares(formulas.on_logit_scale(share, variance, level), measure, "delong_logit")
+
+
+def _wilson(tallies: Tallies, measure: Measure, level: float) -> Bounds:
+    squared = tallies.squared
+    if measure.family == "classes":
+        ends = wilson_ends(measure, tallies.confusion_for(measure), squared.confusion_for(measure), level)
+    else:
+        ends = formulas.wilson(tallies.value(measure), tallies.rows.totals**2 / squared.rows.totals, level)
+    return Bounds(*ends, "wilson")
+
+
+def _share(tallies: Tallies, measure: Measure) -> Array:
+    """The value as a share of its range, which turns gini into the AUC."""
+    low, high = measure.metric.range
+    return (tallies.value(measure) - low) / (high - low)
+
+
+def _from_shares(ends: formulas.Ends, measure: Measure, method: str) -> Bounds:
+    low, high = measure.metric.range
+    return Bounds(low + ends[0] * (high - low), low + ends[1] * (high - low), method)
 
 
 def _listed(bounds: Bounds) -> list[Interval]:
@@ -95,14 +111,26 @@ def _bootstrap(tallies: Tallies, measures: list[Measure], options: Inference) ->
     """A group is resampled as a file of its own would be."""
     results: dict[Measure, list[Interval]] = {measure: [] for measure in measures}
     groups = each_group([tallies.sample]) if measures else iter(())
-    for samples in tracked(groups, "Resampling", tallies.sample.groups) if tallies.sample.groups > 1 else groups:
+    size = tallies.sample.groups
+    for place, samples in enumerate(tracked(groups, "Resampling", size) if size > 1 else groups):
         for measure, (values, units) in resample(samples, measures, options).items():
-            defined = usable(values[0])
-            if defined is None:
+            if (defined := usable(values[0])) is None:
                 results[measure].append(Interval(None, None, "bootstrap", _UNSTABLE))
-            else:
-                results[measure].append(_interval(*percentile_ends(defined, options.level, units), "bootstrap"))
+                continue
+            ends = percentile_ends(defined, options.level, units)
+            ends = _widened(*ends, float(tallies.value(measure)[place]), float(defined.mean()), measure)
+            results[measure].append(_interval(*ends, "bootstrap"))
     return results
+
+
+def _widened(low: float, high: float, value: float, resampled_mean: float, measure: Measure) -> tuple[float, float]:
+    if measure.metric.skew == "maximum":
+        # Resamples overshoot the value about as much as it overshoots the truth, so the low end is twice too high.
+        return max(low - 2 * max(resampled_mean - value, 0), measure.metric.range[0]), high
+    if measure.metric.skew == "loss" and low > 0:
+        # A small sample often lacks the rare large losses. On a log scale, reach as far up as down.
+        return low, min(max(high, value / low * value), measure.metric.range[1])
+    return low, high
 
 
 def _mended(found: list[Interval], tallies: Tallies, measure: Measure, level: float) -> list[Interval]:
@@ -128,18 +156,17 @@ def _for_perfect_samples(tallies: Tallies, measure: Measure, level: float) -> Bo
     sample, value, metric = tallies.sample, tallies.value(measure), measure.metric
     if sample.cluster is not None or not sample.classes or not is_single(tallies, measure):
         return None
-    if metric.trials:
-        return Bounds(
-            *wilson_ends(measure, tallies.confusion_for(measure), tallies.squared.confusion_for(measure), level),
-            "wilson",
-        )
+    if metric.interval == "wilson":
+        return _wilson(tallies, measure, level)
     own = np.arange(len(sample.classes)) == tallies.class_of(measure)
     positives, negatives = (
         tallies.class_totals[:, side].sum(-1) ** 2 / tallies.squared.class_totals[:, side].sum(-1)
         for side in (own, ~own)
     )
     if metric.interval == "delong":
-        return Bounds(*formulas.auc_score_interval(value, positives, negatives, level), "newcombe")
+        return _from_shares(
+            formulas.auc_score_interval(_share(tallies, measure), positives, negatives, level), measure, "newcombe"
+        )
     if metric.interval == "logit":
         return Bounds(*formulas.wilson(value, positives, level), "wilson")
     if measure.family == "classes" and (sample.task == "binary" or not metric.whole):

@@ -30,6 +30,8 @@ class Outcome(NamedTuple):
     high: float = NAN
     statistic: float = NAN
     p: float = NAN
+    # What decisions rest on, where the test's own p is known to be too bold.
+    cautious_p: float = 0.0
 
 
 def paired_tests(
@@ -73,7 +75,7 @@ def _delong(models: Sequence[Tallies], measure: Measure, level: float) -> list[O
             continue
         shift -= (sum_by(is_positive, _times(shift, count), 2) / sizes).take(is_positive)
         squares = sum_by(is_positive, _times(shift**2, count), 2) / sizes[::-1] ** 2
-        error = math.sqrt((squares / (sizes * (sizes - 1))).sum())
+        error = math.sqrt((squares / (sizes * (sizes - 1))).sum()) * float(np.ptp(measure.metric.range))
         if error > TOLERANCE:
             half, z = normal_quantile(level) * error, diff / error
             outcomes.append(Outcome("delong", diff, diff - half, diff + half, z, math.erfc(abs(z) / math.sqrt(2))))

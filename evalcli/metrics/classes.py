@@ -31,7 +31,9 @@ def macro(record: Metric, c: Confusion, formula: Formula | None = None, weighted
 
 
 def proportion(name: str, definition: str, successes: Cells, trials: Cells, **traits: Any) -> Formula:
-    return metric(name, "classes", definition, trials=trials, **traits)(lambda c: successes(c) / trials(c))
+    return metric(name, "classes", definition, trials=trials, interval="wilson", **traits)(
+        lambda c: successes(c) / trials(c)
+    )
 
 
 accuracy = proportion("accuracy", "right / all", lambda c: c.sum_classes(lambda k: k.tp), lambda c: c.total, whole=True)

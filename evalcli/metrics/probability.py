@@ -16,6 +16,7 @@ CALIBRATION_BINS = 10
     direction="lower",
     range=UNBOUNDED,
     options=("clip",),
+    skew="loss",
     undefined="a true class was given probability 0, so the loss is infinite (--clip bounds it)",
 )
 def log_loss(rows: Rows, clip: float | None) -> Array:
@@ -30,6 +31,7 @@ def log_loss(rows: Rows, clip: float | None) -> Array:
     "mean squared error of the probability; summed over classes if there are over two",
     direction="lower",
     range=(0.0, 2.0),
+    skew="loss",
 )
 def brier(rows: Rows) -> Array:
     def squared_error(c: Chunk) -> Array:
@@ -66,6 +68,7 @@ def ece(rows: Rows) -> Array:
     "probability",
     "share of rows whose true class is among the k likeliest; ties are shared",
     pattern=r"top_?(?P<k>[1-9][0-9]{0,5})_accuracy",
+    interval="wilson",
 )
 def top_k_accuracy(rows: Rows, k: float) -> Array:
     def credit(c: Chunk) -> Array:

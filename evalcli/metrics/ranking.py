@@ -62,7 +62,7 @@ def bep(r: Ranked) -> Array:
     return r.total(hits_within_cut) / r.positives
 
 
-@metric("ks", "ranking", "largest |recall - fpr| over thresholds", symmetric=True, undefined=ONE_CLASS)
+@metric("ks", "ranking", "largest |recall - fpr| over thresholds", symmetric=True, skew="maximum", undefined=ONE_CLASS)
 def ks(r: Ranked) -> Array:
     def gap(s: Steps) -> Array:
         after = s.tp / s.positives - s.fp / s.negatives
@@ -72,7 +72,7 @@ def ks(r: Ranked) -> Array:
     return r.largest(gap)
 
 
-@metric("gini", "ranking", "2 auc - 1", range=SIGNED, symmetric=True, undefined=ONE_CLASS)
+@metric("gini", "ranking", "2 auc - 1", range=SIGNED, symmetric=True, interval="delong", undefined=ONE_CLASS)
 def gini(r: Ranked) -> Array:
     return 2 * auc(r) - 1
 

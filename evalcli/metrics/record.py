@@ -40,7 +40,9 @@ class Metric:
     fill: float = math.nan
     # For a proportion: the rows that it is a share of.
     trials: Callable[[Confusion], Array] | None = None
-    interval: Literal["bootstrap", "delong", "logit", "none"] = "bootstrap"
+    interval: Literal["bootstrap", "wilson", "delong", "logit", "none"] = "bootstrap"
+    # How plain bootstrap percentiles fall short: a "maximum" is biased upwards, and a "loss" has a long upper tail.
+    skew: Literal["", "maximum", "loss"] = ""
     # The value is a number of rows.
     is_count: bool = False
 

@@ -10,7 +10,7 @@ from evalcli.metrics.classes import SIGNED
 from evalcli.metrics.record import UNBOUNDED, metric
 from evalcli.metrics.tallies import Chunk, Rows, Term
 
-loss = partial(metric, direction="lower", range=UNBOUNDED)
+loss = partial(metric, direction="lower", range=UNBOUNDED, skew="loss")
 CONSTANT = "the labels or the predictions are constant"
 
 
@@ -44,7 +44,7 @@ def mae(rows: Rows) -> Array:
     return rows.mean(_absolute_error)
 
 
-@loss("median_ae", "regression", "median of |pred - label|")
+@loss("median_ae", "regression", "median of |pred - label|", skew="")
 def median_ae(rows: Rows) -> Array:
     return rows.median(_absolute_error)
 

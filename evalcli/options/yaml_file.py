@@ -41,8 +41,7 @@ def load(path: Path) -> dict[Scalar, Any]:
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise UsageError(f"{path}{line}: this is not valid YAML ({error.problem}).") from None
+        raise UsageError(_invalid(path, content, error)) from None
     except yaml.YAMLError:
         raise UsageError(f"{path} is not text in UTF-8, or holds control characters.") from None
     if root is None:
@@ -50,6 +49,15 @@ def load(path: Path) -> dict[Scalar, Any]:
     if not isinstance(root, yaml.MappingNode):
         raise UsageError(f"{path} must hold keys with values, such as 'metrics: [f1, auc]'.")
     return _Expander(path).expand(root, depth=1)
+
+
+def _invalid(path: Path, content: bytes, error: yaml.MarkedYAMLError) -> str:
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    nearby = b"".join(content.splitlines()[max(line - 2, 0) : line])
+    # These are hard to see, and YAML's own message does not name them.
+    causes = {b"\t": "a tab", b"\xc2\xa0": "a no-break space", b"```": "a code fence"}
+    hint = "".join(f" There is {cause} on or just above it." for mark, cause in causes.items() if mark in nearby)
+    return f"{path}, line {line}: this is not valid YAML ({error.problem}).{hint}"
 
 
 def _compose(content: bytes, path: Path) -> yaml.Node | None:

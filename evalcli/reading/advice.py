@@ -4,13 +4,14 @@ The guesses here only ever reach the user as a command to check and paste. Nothi
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection
 
 from evalcli.errors import UsageError
 from evalcli.reading import roles
 from evalcli.reading.class_names import Values
-from evalcli.reading.table import Table
-from evalcli.text import listed
+from evalcli.reading.table import Fault, Table
+from evalcli.text import listed, quoted
 
 _SOUNDS_TRUE = re.compile("true|actual|label|target|truth|class|outcome|status", re.IGNORECASE)
 _SOUNDS_PREDICTED = re.compile("pred|prob|score|estimate", re.IGNORECASE)
@@ -21,14 +22,16 @@ PLACEHOLDER = "COLUMN"
 
 
 def _heads(table: Table, taken: Collection[int | None]) -> dict[int, Values]:
-    free = [at for at, name in enumerate(table.columns[:_MOST_COLUMNS]) if name and at not in taken]
+    taken = {*taken, *table.named("", "id")}
+    free = [at for at in range(min(len(table.columns), _MOST_COLUMNS)) if at not in taken]
     return {at: values for at in free if (values := Values(table.head(at))).real}
 
 
 def class_columns(table: Table) -> list[str]:
     """The columns that hold a few classes."""
     heads = _heads(table, ())
-    return [table.columns[at] for at, values in heads.items() if 1 < values.count <= 20 and not values.is_fractional]
+    few = [at for at, values in heads.items() if 1 < values.count < len(table.head(at)) and values.count <= 20]
+    return [table.columns[at] for at in sorted(few, key=lambda at: heads[at].count) if not heads[at].is_fractional]
 
 
 def _likely_label(table: Table, taken: Collection[int | None]) -> int | None:
@@ -84,9 +87,23 @@ def no_label(table: Table, taken: Collection[int | None] = (), needs_prediction:
     return UsageError(f"Which column of {table.name} is the truth? Name it with --label. {_columns(table)}", fix)
 
 
+def _stray_class(table: Table, label: int) -> UsageError | None:
+    """A typo among the labels looks like one more class, for which there is then no column."""
+    cells = [cell.strip() for cell in table.parts[0].head(label)]
+    counts = Counter(filter(None, cells)).most_common()
+    if len(counts) < 3 or counts[-1][1] > 1 or counts[-2][1] < 3:
+        return None
+    stray, others = counts[-1][0], listed(sorted(name for name, _ in counts[:-1]))
+    problem = f"{quoted(stray)} stands alone beside the classes {others}. Mend it, or give it a column with --proba"
+    return table.error(Fault(cells.index(stray), label, problem))
+
+
 def no_prediction(table: Table, label: int | None, need: str, needs_score: bool) -> UsageError:
+    if label is not None and not Values(table.head(label)).is_continuous and (stray := _stray_class(table, label)):
+        return stray
     fix = [] if label is None else _likely_prediction(table, label, (), needs_score)
-    return UsageError(f"{need} No column of {table.name} has a name that says so. {_columns(table)}", fix)
+    guess = " The command below is a guess, so check it." if fix else ""
+    return UsageError(f"{need} No column of {table.name} has a name that says so. {_columns(table)}{guess}", fix)
 
 
 def _columns(table: Table) -> str:

@@ -72,7 +72,7 @@ def _comparisons(result: Result, comparisons: list[Comparison]) -> Table:
         "diff": [shown(it.diff, True) for it in comparisons],
         _level(result): ["" if it.low is None else span(it) for it in comparisons],
         "p": ["none" if it.p is None else p_value(it.p) for it in comparisons],
-        "Holm p": [p_value(it.p_adjusted) if is_adjusted and it.p_adjusted is not None else "" for it in comparisons],
+        "adj. p": [p_value(it.p_adjusted) if is_adjusted and it.p_adjusted is not None else "" for it in comparisons],
         "test": [_TEST_NAMES.get(it.test, it.test) if len(tests) > 1 else "" for it in comparisons],
     }
     title = f"Against {comparisons[0].baseline}" + (f" ({tests[0]} test)" if len(tests) == 1 else "")
