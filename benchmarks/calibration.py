@@ -56,6 +56,7 @@ DESIGNS = {
     "AUC 0.95": (lambda size: binary(size, 0.95), BINARY, {}),
     "weighted": (lambda size: binary(size, 0.85), "accuracy,recall,f1,auc,ap", {"weight": "w"}),
     "clustered": (lambda size: clustered(2 * size), "accuracy,recall,f1,auc,ap", {"cluster": "c"}),
+    "--ci-method bootstrap": (lambda size: binary(size, 0.85), "accuracy,recall,auc,ap", {"ci_method": "bootstrap"}),
     "3 classes": (multiclass, MULTICLASS, {}),
     "regression": (regression, REGRESSION, {}),
 }

@@ -23,4 +23,5 @@ LISTED_RULES = 2**16
 
 def check(amount: float | Decimal, limit: int, what: str) -> None:
     if amount > limit:
-        raise UsageError(f"Too many {what}: {int(amount):,}, and the limit is {limit:,}.")
+        found = f"{int(amount):,}" if amount < 10**18 else "over 10^18"
+        raise UsageError(f"Too many {what}: {found}, and the limit is {limit:,}.")

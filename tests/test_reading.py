@@ -310,7 +310,7 @@ def test_truth_is_joined_on_exact_text():
         (lambda: ",".join(f"c{it}" for it in range(100_001)) + "\n", "100,000"),
         (lambda: "label,score,x\n1,0.5,a\n0,0.5," + "x" * (17 << 20) + "\n", "line 3.*16 MiB"),
         (lambda: "x" * (17 << 20), "line 1.*16 MiB"),
-        (lambda: "label,pred\n" + "".join(f"c{it},c{it}\n" for it in range(50_002)), "50,000"),
+        (lambda: "label,pred\n" + "".join(f"c{it},c{it}\n" for it in range(50_001)), "50,000"),
     ],
 )
 def test_limits(make, message):

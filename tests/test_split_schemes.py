@@ -15,6 +15,7 @@ import evalcli
 from evalcli.options.shared import Scheme
 from evalcli.reading.population import Population, Strata
 from evalcli.splitting.schemes import make_split
+from evalcli.splitting.shuffle import Chance, Purpose
 
 each_seed = pytest.mark.parametrize("seed", range(25))
 
@@ -260,3 +261,10 @@ def test_the_summary_teaches(cli):
     assert "'zebra'" in cli("split d.csv --kfold 4 --stratify kind --force").err
     assert "Identical" not in cli("split d.csv --kfold 3 --group x --force").err
     assert "36.8%" in cli("split d.csv --bootstrap 4 --force").out
+
+
+@pytest.mark.parametrize("strata", [3, 70_000])
+def test_the_order_is_the_same_however_many_strata_there_are(strata):
+    codes, chance = np.arange(140_000) * 7 % strata, Chance(5, 0)
+    plain = chance.order(Purpose.ORDER, len(codes))
+    assert (chance.order(Purpose.ORDER, len(codes), codes) == plain[codes[plain].argsort(kind="stable")]).all()

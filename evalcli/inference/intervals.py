@@ -125,8 +125,8 @@ def _bootstrap(tallies: Tallies, measures: list[Measure], options: Inference) ->
 
 def _widened(low: float, high: float, value: float, resampled_mean: float, measure: Measure) -> tuple[float, float]:
     if measure.metric.skew == "maximum":
-        # Resamples overshoot the value about as much as it overshoots the truth, so the low end is twice too high.
-        return max(low - 2 * max(resampled_mean - value, 0), measure.metric.range[0]), high
+        # Resamples overshoot the value, which overshoots the truth by more. Simulation sets the factor.
+        return max(low - 4 * max(resampled_mean - value, 0), measure.metric.range[0]), high
     if measure.metric.skew == "loss" and low > 0:
         # A small sample often lacks the rare large losses. On a log scale, reach as far up as down.
         return low, min(max(high, value / low * value), measure.metric.range[1])

@@ -47,7 +47,7 @@ class Aligned:
         ids = self._keys(self._layout.ids[0])
         if self._keep is None and not self._rows:
             return ids
-        return ids.gather(self._arranged(table, np.arange(len(ids))))
+        return ids.rechunk().gather(self._arranged(table, np.arange(len(ids))))
 
     def error(self, table: Table, fault: Fault) -> UsageError:
         """For a fault at a row of the aligned columns."""
@@ -135,8 +135,9 @@ class Aligned:
 
 
 def count_rows(count: Array) -> int:
-    # Summed as integers, since floats cannot tell 2^53 from the number after it.
-    limits.check(total(count) / 2, limits.TOTAL_COUNT, "rows in the counts")
-    rows = sum(int(part.astype(np.int64).sum()) for part in np.array_split(count, len(count) // 2**20 + 1))
+    # Near the limit it is summed as integers, since floats cannot tell 2^53 from the number after it.
+    rows = total(count)
+    if limits.TOTAL_COUNT <= rows < 2 * limits.TOTAL_COUNT:
+        rows = int(count.astype(np.int64).sum())
     limits.check(rows, limits.TOTAL_COUNT, "rows in the counts")
-    return rows
+    return int(rows)

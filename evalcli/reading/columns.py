@@ -141,7 +141,12 @@ class _Converter:
         self._first = [pl.Series(self._few.get(at, []), dtype=pl.String).cast(it) for at, it in self.categories.items()]
 
     def names(self, index: int) -> pl.Series:
-        return self.categories[index].categories.to_series().str.strip_chars().str.normalize("NFC")
+        names = self.categories[index].categories.to_series()
+        return (
+            (names if index in self.wanted.keys else names.head(limits.CLASSES + 2))
+            .str.strip_chars()
+            .str.normalize("NFC")
+        )
 
     def convert(self, piece: Piece) -> _Converted:
         frame, problem = piece.parse(self.request)
@@ -156,9 +161,9 @@ class _Converter:
         if (codes := _among_few(filled, self._few.get(index, []))) is not None:
             return codes
         codes = filled.cast(self.categories[index]).to_physical().to_numpy()
-        if index in self.wanted.classes and codes.max(initial=0) > limits.CLASSES:
+        if index in self.wanted.classes and codes.max(initial=0) >= limits.CLASSES:
             problem = f"the column has more than the limit of {limits.CLASSES:,} classes"
-            faults.append(Fault(int((codes > limits.CLASSES).argmax()), index, problem))
+            faults.append(Fault(len(codes), index, problem, is_at_row=False))
         return codes if index in self.wanted.keys else np.minimum(codes, limits.CLASSES + 1).astype(np.uint16)
 
     def _numbers(self, frame: pl.DataFrame, entry: int | tuple[int, ...], faults: list[Fault]) -> Array:

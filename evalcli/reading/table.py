@@ -21,6 +21,7 @@ class Fault(NamedTuple):
     column: int | None
     problem: str
     fix: tuple[str, ...] = ()
+    is_at_row: bool = True  # if not, it is about the column, and was noticed by this row
 
 
 class Table:
@@ -79,7 +80,8 @@ class Table:
 
     def error(self, fault: Fault) -> UsageError:
         column = "" if fault.column is None else f", column {quoted(self.columns[fault.column])}"
-        return UsageError(f"{self.place(fault.row, fault.column)}{column}: {fault.problem}.", fault.fix)
+        place = self.place(fault.row, fault.column) if fault.is_at_row else self.name
+        return UsageError(f"{place}{column}: {fault.problem}.", fault.fix)
 
     def place(self, row: int, column: int | None = None) -> str:
         """Where a row stands. This reads the table again, so that a clean read need not count lines."""

@@ -141,7 +141,7 @@ def _whole_records(chunks: Iterator[bytes], skip_bytes: int, delimiter: str | No
 def _last_record_end(data: bytes, delimiter: str) -> int:
     end, quotes = len(data), int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord('"')))
     while quotes % 2:
-        previous = data.rfind(b"\n", 0, end - 1) + 1
+        previous = data.rfind(b"\n", 0, data.rfind(b'"', 0, end)) + 1
         quotes -= data.count(b'"', previous, end)
         end = previous
     return end if end > len(LEAD) else _last_end_outside_quoted_cells(data, delimiter)

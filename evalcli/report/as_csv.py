@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from evalcli import results
@@ -20,7 +21,7 @@ def csv_text(result: results.Result) -> Iterator[str]:
         yield _written([["model", "kind", "x", "y"]])
         for curve in result.curves:
             yield from _long(
-                {"x": curve.points[:, 0], "y": curve.points[:, 1]}, model=_cell(curve.model), kind=curve.kind
+                {"x": curve.points[:, 0], "y": curve.points[:, 1]}, model=_as_text(curve.model), kind=curve.kind
             )
     else:
         yield _written(
@@ -28,16 +29,17 @@ def csv_text(result: results.Result) -> Iterator[str]:
         )
 
 
-def _cell(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    is_formula = value.lstrip().startswith(("=", "+", "-", "@")) and not PLAIN_NUMBER.fullmatch(value)
-    return "'" * is_formula + visible(value)
+@lru_cache(1024)
+def _as_text(text: str) -> str:
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not PLAIN_NUMBER.fullmatch(text)
+    return "'" * is_formula + visible(text)
 
 
 def _written(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(
+        [_as_text(it) if isinstance(it, str) else it for it in row] for row in rows
+    )
     return text.getvalue()
 
 

@@ -2,21 +2,15 @@
 
 import numpy as np
 
-from evalcli.arrays import Array, code_type
+from evalcli.arrays import Array, code_type, each_chunk
 from evalcli.splitting.shuffle import Chance, Purpose
 from evalcli.splitting.split import TEST, TRAIN, VALIDATION
 
 
 def _in_shuffled_order(values: Array, strata: Array | None, chance: Chance) -> Array:
     """Hand the values out to the rows: stratum by stratum, and in shuffled order within each."""
-    order = chance.order(Purpose.ORDER, len(values))
-    column = np.empty_like(values)
-    if strata is None:
-        column[order] = values
-    else:
-        shuffled = np.empty_like(values)
-        shuffled[strata.take(order).argsort(kind="stable")] = values
-        column[order] = shuffled
+    order, column = chance.order(Purpose.ORDER, len(values), strata), np.empty_like(values)
+    each_chunk(lambda rows: column.put(order[rows], values[rows]), len(values))
     return column
 
 

@@ -37,17 +37,22 @@ class Chance:
         state = _mix(_mix(np.array([self._seed], np.uint64) + GOLDEN) + np.uint64(purpose << 32 | self._repeat))
         return _mix(state + np.arange(start + 1, stop + 1, dtype=np.uint64) * GOLDEN)
 
-    def order(self, purpose: Purpose, size: int) -> Array:
-        """0 to size - 1, sorted by the high 32 bits of their numbers."""
+    def order(self, purpose: Purpose, size: int, strata: Array | None = None) -> Array:
+        """0 to size - 1, sorted by stratum and then by the high 32 bits of their numbers."""
+        row_bits = (size - 1).bit_length()
+        if strata is not None and int(strata.max()).bit_length() + row_bits > 32:
+            order = self.order(purpose, size)
+            return order.take(strata.take(order).argsort(kind="stable"))
         packed = np.empty(size, np.uint64)
 
         def fill(rows: slice) -> None:
-            high = self.numbers(purpose, rows.start, rows.stop) & np.uint64(0xFFFFFFFF00000000)
-            packed[rows] = high | np.arange(rows.start, rows.stop, dtype=np.uint64)
+            keys = self.numbers(purpose, rows.start, rows.stop) >> 32
+            keys |= 0 if strata is None else strata[rows].astype(np.uint64) << 32
+            packed[rows] = keys << row_bits | np.arange(rows.start, rows.stop, dtype=np.uint64)
 
         each_chunk(fill, size)
         packed.sort()
-        packed &= np.uint64(0xFFFFFFFF)
+        packed &= np.uint64(2**row_bits - 1)
         return packed.view(np.int64)
 
 
