@@ -20,6 +20,16 @@ def amount(value: Any) -> float:
     return int(value) if float(value).is_integer() and abs(value) <= 2**53 else float(value)
 
 
+def as_json_value(value: Any) -> Any:
+    """A model's parameter may be infinite, or any Python object, which JSON cannot hold."""
+    if isinstance(value, dict):
+        return {str(name): as_json_value(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [as_json_value(item) for item in value]
+    is_plain = value is None or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_plain else str(value)
+
+
 def unlisted(**default: Any) -> Any:
     """A field that serves display or Python callers, and is no JSON key."""
     return field(metadata={"unlisted": True}, repr=False, **default)

@@ -42,7 +42,7 @@ def execute(sources: list[Any], options: CompareOptions) -> CompareResult:
     )
     dataset = read_predictions(tables, truth, options, needs)
     result, models = evaluate_compare(dataset, gated or parse_measures([_default_metric(dataset)]), rules, options)
-    if wants_page(options.report) and dataset.positive is not None and _has_scores(dataset):
+    if wants_page(options.report) and dataset.positive is not None and dataset.has_scores:
         result.curves = [
             curve for name, scores in models.items() for curve in curves_of(name, scores.pooled, ["roc", "pr"])
         ]
@@ -68,12 +68,8 @@ def _refused_fields(options: CompareOptions) -> dict[str, str]:
     return {} if options.by else dict.fromkeys((*GROUP_FIELDS, "diff_min", "diff_max"), "needs --by or --folds")
 
 
-def _has_scores(dataset: Dataset) -> bool:
-    return all(model.sample.score is not None or model.sample.proba is not None for model in dataset.models)
-
-
 def _default_metric(dataset: Dataset) -> str:
-    if dataset.task == "regression" or _has_scores(dataset):
+    if dataset.task == "regression" or dataset.has_scores:
         return "rmse" if dataset.task == "regression" else "auc"
     if any(model.sample.pred is None for model in dataset.models):
         raise UsageError("Some models have only scores and others only classes. Give --metrics and --threshold.")

@@ -44,14 +44,9 @@ def execute(sources: list[Any], options: ScoreOptions) -> ScoreResult:
     )
     dataset = read_predictions(tables, truth, options, needs)
     result, scores = evaluate_score(dataset, asked, rules, baseline, options)
-    sample = scores.sample
-    if draws and (
-        (dataset.positive is not None and sample.score is not None)
-        or (dataset.task == "multiclass" and sample.proba is not None)
-    ):
-        result.curves = curves_of(
-            dataset.models[0].name if dataset.task == "binary" else "", scores.pooled, ["roc", "pr"]
-        )
+    if draws and dataset.has_scores and (dataset.positive is not None or dataset.task == "multiclass"):
+        name = dataset.models[0].name if dataset.task == "binary" else ""
+        result.curves = curves_of(name, scores.pooled, ["roc", "pr"])
     result.plot = options.plot
     return finished(result, tables, options)
 

@@ -22,7 +22,7 @@ from evalcli.options.models import Params
 from evalcli.reading import checks
 from evalcli.reading.examples import Examples
 from evalcli.reading.sample import Sample
-from evalcli.results import RunResult, TrainedModel, number
+from evalcli.results import RunResult, TrainedModel, as_json_value, number
 from evalcli.splitting.schemes import scheme_settings
 from evalcli.splitting.split import Round
 from evalcli.text import rounded
@@ -57,7 +57,7 @@ class Judge:
             sample = replace(sample, score=sample.proba[:, sample.positive])
             # The held-out file has the score alone, and must give the same numbers.
             sample = sample if self.examples.positive is None else replace(sample, proba=None)
-        has_scores = sample.score is not None or sample.proba is not None
+        has_scores = sample.has_scores
         faults = checks.improbable_score(sample.score, 0) if sample.score is not None else None
         if sample.proba is not None:
             faults = checks.improbable_row(sample.proba, tuple(range(len(sample.classes))))
@@ -126,7 +126,7 @@ def _trained(name: str, scores: Scores, trials: list[Trial], params: Params, des
         {text: number(np.array([trial.train[text] for trial in trials], float).mean()) for text in scores.measures},
         {text: mean_value(scores, text, design) for text in scores.measures},
         {text: scores.across(text).std for text in scores.measures} if design else {},
-        params,
+        as_json_value(params),
     )
 
 

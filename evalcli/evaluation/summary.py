@@ -30,11 +30,14 @@ def default_measures(model: Model, knows_positive: bool, options: object) -> tup
     sample = model.sample
     if sample.task == "regression":
         return parse_measures(_DEFAULTS["regression"]), []
-    has_scores = sample.score is not None or sample.proba is not None
-    possible = {"classes": sample.pred is not None, "ranking": has_scores, "probability": model.has_probabilities}
+    possible = {
+        "classes": sample.pred is not None,
+        "ranking": sample.has_scores,
+        "probability": model.has_probabilities,
+    }
     measures = parse_measures((name for family, can in possible.items() if can for name in _DEFAULTS[family]), options)
     notes = []
-    if has_scores and not model.has_probabilities:
+    if sample.has_scores and not model.has_probabilities:
         notes.append(
             "The scores are not probabilities, so log_loss and brier are left out. For log-odds, use --logits."
         )

@@ -1,6 +1,7 @@
 """Linear, logit and probit models by maximum likelihood. statsmodels does the fitting."""
 
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -80,23 +81,21 @@ def _binary(design: Design, label: Array, model: str) -> tuple[Any, Array]:
     basis, to_design = orthogonal_basis(design)
     basis *= np.sqrt(len(label))
     to_design *= np.sqrt(len(label))
-    with warnings.catch_warnings():
+    steps, covariance = [np.zeros(len(to_design))], None
+    with warnings.catch_warnings(), suppress(np.linalg.LinAlgError):
         warnings.simplefilter("ignore")
-        try:
-            kind = Logit if model == "logit" else Probit
-            fitted = kind(label, basis, hasconst=True, check_rank=False).fit(disp=False, maxiter=_MOST_ITERATIONS)
-        except np.linalg.LinAlgError:
-            raise _separated(f"{listed(design.names)} together separate the classes") from None
-        if fitted.mle_retvals["converged"] and fitted.normalized_cov_params is not None and fitted.bse.max() < _FLAT:
+        unfitted = (Logit if model == "logit" else Probit)(label, basis, hasconst=True, check_rank=False)
+        fitted = unfitted.fit(disp=False, maxiter=_MOST_ITERATIONS, callback=steps.append)
+        covariance = fitted.normalized_cov_params
+        if fitted.mle_retvals["converged"] and covariance is not None and fitted.bse.max() < _FLAT:
             return fitted, to_design
-    raise _separated(f"{listed(_diverging(design.names, fitted, to_design))} together separate the classes")
-
-
-def _diverging(names: list[str], fitted: Any, to_design: Array) -> list[str]:
-    """The columns whose estimate and variance both ran away."""
-    covariance = fitted.normalized_cov_params
     variances = np.ones(len(to_design)) if covariance is None else (to_design @ covariance @ to_design.T).diagonal()
-    sizes, variances = np.abs(to_design @ fitted.params)[1:], variances[1:]
+    diverging = _diverging(design.names, np.abs(to_design @ steps[-1])[1:], variances[1:])
+    raise _separated(f"{listed(diverging)} together separate the classes")
+
+
+def _diverging(names: list[str], sizes: Array, variances: Array) -> list[str]:
+    """The columns whose estimate and variance both ran away."""
     is_tame = (sizes < 0.1 * sizes.max()) | (variances < 1e-4 * variances.max())
     return [name for name, tame in zip(names, is_tame, strict=True) if not tame] or names
 

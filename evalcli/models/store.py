@@ -15,6 +15,7 @@ from evalcli.files import staged
 from evalcli.models.learner import Learner
 from evalcli.options.models import ModelSpec, Params
 from evalcli.reading.sample import Sample
+from evalcli.results import as_json_value
 from evalcli.splitting.split import Round
 
 _PICKLE, _OWN_FORMAT, _CARD = "winner.pkl", "winner.model", "winner.json"
@@ -70,7 +71,7 @@ def store(
             "params": winner.params | tuned,
             "file": model.name if is_saved else None,
         }
-        card.write_text(json.dumps(details | facts, indent=2) + "\n")
+        card.write_text(json.dumps(as_json_value(details | facts), indent=2) + "\n")
     # An earlier run's winner must not pass for this one's.
     for stale in {out / _PICKLE, out / _OWN_FORMAT} - ({model} if is_saved else set()):
         stale.unlink(missing_ok=True)

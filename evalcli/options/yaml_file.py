@@ -1,5 +1,6 @@
 """Loading a YAML file within the limits, with every value kept as the text that was typed."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ import yaml
 
 from evalcli import limits
 from evalcli.errors import UsageError
-from evalcli.text import quoted
+from evalcli.text import PLAIN_NUMBER, quoted
 
 
 class Scalar(str):
@@ -18,17 +19,10 @@ class Scalar(str):
 
     def typed(self) -> Any:
         """The value as YAML 1.2 types it. PyYAML's own rules read 1e-3 as text and `no` as false."""
-        words = {"true": True, "false": False, "null": None, "~": None, "": None}
-        if not self.plain:
-            return str(self)
-        if self.lower() in words:
-            return words[self.lower()]
-        for convert in (int, float):
-            try:
-                return convert(self)
-            except ValueError:
-                continue
-        return str(self)
+        words = {"true": True, "false": False, "null": None, "~": None, "": None, ".inf": math.inf, "-.inf": -math.inf}
+        if self.plain and PLAIN_NUMBER.fullmatch(self) and len(self) < 100:
+            return int(self) if self.lstrip("+-").isdigit() else float(self)
+        return words.get(self.lower(), str(self)) if self.plain else str(self)
 
 
 def load(path: Path) -> dict[Scalar, Any]:

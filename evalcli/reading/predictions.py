@@ -40,6 +40,10 @@ class Dataset:
     encodings: list[str]
     notes: list[str]
 
+    @property
+    def has_scores(self) -> bool:
+        return all(model.sample.has_scores for model in self.models)
+
 
 def open_tables(sources: Sequence[Any], options: Predictions) -> tuple[list[Table], Table | None]:
     if not sources:

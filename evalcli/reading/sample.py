@@ -26,6 +26,10 @@ class Sample:
     def __len__(self) -> int:
         return len(self.label)
 
+    @property
+    def has_scores(self) -> bool:
+        return self.score is not None or self.proba is not None
+
     def take(self, rows: Array | slice) -> "Sample":
         return replace(
             self, **{name: column[rows] for name in ROW_FIELDS if (column := getattr(self, name)) is not None}

@@ -118,44 +118,38 @@ def fit_blocks(result: FitResult, with_curves: bool) -> Iterator[Block]:
     if result.version_space is not None:
         yield from _concept(result, result.version_space)
         return
-    terms, alpha = result.coefficients, 1 - result.settings["level"]
-
-    def column(name: str) -> list[str]:
-        values = [getattr(it, name) for it in terms.values()]
-        # A slope's size depends on its unit, so a small one needs its digits as much as a large one.
-        return ["" if it is None else f"{it:#.3g}" if 1e-4 <= abs(it) < 0.01 else shown(it) for it in values]
-
-    unsure = [it.p is not None and it.p >= alpha for it in terms.values()]
-    dropped = [result.settings.get("penalty") == "lasso" and it.estimate == 0 for it in terms.values()]
-    table = from_columns(
-        {
-            "term": list(terms),
-            "estimate": column("estimate"),
-            "std err": column("std_error"),
-            "t" if result.settings["model"] == "linear" else "z": [
-                "" if it.statistic is None else f"{it.statistic:.2f}" for it in terms.values()
-            ],
-            "p": [
-                "" if it.p is None else p_value(it.p) + ("?" if vague else " ")
-                for it, vague in zip(terms.values(), unsure, strict=True)
-            ],
-            _level(result): ["" if it.low is None else span(it) for it in terms.values()],
-            "odds ratio": column("odds_ratio"),
-            " ": ["dropped" if is_dropped else "" for is_dropped in dropped],
-        }
-    )
-    table.tones = {
-        (row, at): "faint"
-        for row in range(len(terms))
-        if unsure[row] or dropped[row]
-        for at in range(len(table.header))
-    }
-    yield table
+    alpha = 1 - result.settings["level"]
+    unsure = [it.p is not None and it.p >= alpha for it in result.coefficients.values()]
+    yield _coefficients(result, unsure)
     if any(unsure):
         yield Text(f"? marks what these rows cannot tell from zero (p >= {alpha:g}).")
     if result.reference_levels:
         yield Text(f"Reference levels: {key_text(result.reference_levels)}")
     yield Text(", ".join(f"{name} {shown(value)}" for name, value in result.fit.items() if value is not None))
+
+
+def _coefficients(result: FitResult, unsure: list[bool]) -> Table:
+    terms, statistic = result.coefficients.values(), "t" if result.settings["model"] == "linear" else "z"
+    dropped = [result.settings.get("penalty") == "lasso" and it.estimate == 0 for it in terms]
+    columns = {
+        "term": list(result.coefficients),
+        "estimate": [_slope(it.estimate) for it in terms],
+        "std err": [_slope(it.std_error) for it in terms],
+        statistic: ["" if it.statistic is None else f"{it.statistic:.2f}" for it in terms],
+        "p": ["" if it.p is None else p_value(it.p) + " ?"[vague] for it, vague in zip(terms, unsure, strict=True)],
+        _level(result): ["" if it.low is None else f"{_slope(it.low)} to {_slope(it.high)}" for it in terms],
+        "odds ratio": [_slope(it.odds_ratio) for it in terms],
+        " ": ["dropped" * is_dropped for is_dropped in dropped],
+    }
+    table = from_columns(columns)
+    faint = [row for row in range(len(terms)) if unsure[row] or dropped[row]]
+    table.tones = {(row, at): "faint" for row in faint for at in range(len(table.header))}
+    return table
+
+
+def _slope(value: float | None) -> str:
+    """A slope's size depends on its unit, so a small one needs its digits as much as a large one."""
+    return "" if value is None else f"{value:#.3g}" if 1e-4 <= abs(value) < 0.01 else shown(value)
 
 
 def _concept(result: FitResult, rules: list[dict[str, str]]) -> Iterator[Block]:

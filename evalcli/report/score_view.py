@@ -24,11 +24,11 @@ def score_blocks(result: ScoreResult, with_curves: bool) -> Iterator[Block]:
         yield _confusion(result.confusion)
     if result.per_class:
         yield _per_class(result)
+    if result.curves and (with_curves or result.plot):
+        yield Charts(result.curves)
     if result.groups:
         yield _groups(result.groups, result.lower_is_worse)
         yield _across(result)
-    if result.curves and (with_curves or result.plot):
-        yield Charts(result.curves)
 
 
 def _metrics(result: ScoreResult) -> Table:
