@@ -200,3 +200,26 @@ def test_the_5x2cv_test_agrees_with_mlxtend():
     )
     found = fold_test(*np.reshape(accuracies, (5, 2, 2)).transpose(2, 0, 1), test_to_train=1, level=0.95)
     assert (found.statistic, found.p) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("design", [{}, {"folds": "g"}])
+def test_opposite_biases_of_one_size_are_equally_good(design):
+    label, noise = np.arange(40) + 0.5, np.random.default_rng(0).normal(0, 0.2, 40)
+    frame = pl.DataFrame(
+        {"label": label, "a": label + 1 + noise, "b": label - 0.99 + noise[::-1], "g": np.arange(40) % 5}
+    )
+    result = evalcli.compare(frame, pred=["a", "b"], metrics="bias", require="bias.p < 0.05", **design)
+    assert (result.comparisons[0].p < 0.01, result.passed, "cannot tell" in result.verdict) == (True, False, True)
+
+
+def test_files_must_agree_on_weights():
+    old = two_models().select("id", "label", "score", "w")
+    with pytest.raises(evalcli.UsageError, match="column 'w': this differs"):
+        evalcli.compare(old, old.with_columns(w=1), weight="w")
+
+
+def test_a_table_of_results_has_each_data_set_once_and_seeds_are_no_model():
+    result = evalcli.compare(results=write("r.csv", "seed,a,b\n42,.9,.7\n7,.8,.6\n13,.8,.5\n"))
+    assert ([it.name for it in result.models], "'seed'" in result.notes[0]) == (["a", "b"], True)
+    with pytest.raises(evalcli.UsageError, match=r"line 3.*repeated"):
+        evalcli.compare(results=write("r.csv", "dataset,a,b\nd1,.9,.7\nd1,.8,.6\nd2,.8,.5\n"))

@@ -149,3 +149,10 @@ def test_a_version_space_too_large_to_list_is_refused():
     frame = pl.DataFrame({f"c{it}": ["u", "v"] for it in range(30)} | {"label": [1, 0]})
     with pytest.raises(evalcli.UsageError, match="too large to list"):
         evalcli.fit(frame, model="concept")
+
+
+def test_positive_rows_alone_leave_every_generalisation():
+    rules = evalcli.fit(write("d.csv", "a,b,y\nu,p,1\nu,q,1\n"), model="concept").version_space
+    assert rules == [{"a": "u", "b": "*"}, {"a": "*", "b": "*"}]
+    with pytest.raises(evalcli.UsageError, match="any value"):
+        evalcli.fit(write("d.csv", "a,y\n*,1\nk,0\n"), model="concept")

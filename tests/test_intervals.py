@@ -161,3 +161,8 @@ def test_the_interval_of_ks_allows_for_its_upward_bias():
     groups = evalcli.score(frame, metrics="ks", by="g", ci=True, resamples=300).groups
     # Plain percentiles cover under 80%.
     assert np.mean([it.intervals["ks"].low <= truth <= it.intervals["ks"].high for it in groups]) > 0.9
+
+
+def test_one_outlier_gives_no_impossible_upper_end():
+    frame = pl.DataFrame({"label": [1.5, 2.5] * 50 + [3], "pred": [1.51, 2.51] * 50 + [13]})
+    assert 1.5 < ends(frame, "rmse")[1] < 3

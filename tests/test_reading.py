@@ -37,6 +37,7 @@ ORDINARY = {
     "index": '"","truth","prob"\n"1",1,0.8\n"2",1,0.4\n"3",-1,0.5\n"4",-1,0.1\n',
     "line breaks": 'text,label,score\n"a\nb, c",1,0.8\n"say ""hi""",1,0.4\nx,0,0.5\ny,0,0.1',
     "inches": 'label,score,note\n1,0.8,12" pipe\n1,0.4,x\n0,0.5,14" pipe\n0,0.1,1" tap\n',
+    "inches, then a line break": 'label,score,note\n1,0.8,12" pipe\n1,0.4,"x\ny"\n0,0.5,""\n0,0.1,y\n',
     "looks compressed": "note,label,score\nx^2,1,0.8\nx,1,0.4\nx,0,0.5\nx,0,0.1\n",
     "pattern names": "*,^a$,label,score,*\n1,1,1,0.8,1\n1,1,1.0,0.4,1\n1,1,0,0.5,1\n1,1,false,0.1,1\n",
     "percent": "label,score\n1,80%\n1,40 %\n0,５０％\n0,10%\n",
@@ -322,3 +323,55 @@ def test_past_2000_classes_there_are_metrics_but_no_matrix(cli):
     write("p.csv", "label,pred\nc0,c1\n" + "".join(f"c{it},c{it}\n" for it in range(2001)))
     assert cli("score p.csv --format json").json["confusion"]["counts"] is None
     assert "Most frequent confusions" in cli("score p.csv").out
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "accuracy"),
+    [
+        ("label,p_a,p_b,p_c\na,3,1,0\nb,0,2,1\na,1,0,5\nb,0,1,4\n", {"logits": True}, 0.5),
+        ("label,0,1,2,3,w\n0,.7,.2,.1,0,.4\n1,.1,.8,.1,0,.4\n2,.1,.1,.8,0,.4\n0,.3,.1,.1,.5,.4\n", {}, 0.75),
+        ("label,p_a,p_b,p_c,p_value\na,.7,.3,0,.5\nb,.2,.8,0,.1\na,.3,.1,.6,.5\na,.6,.2,.1,.3\n", {}, 0.75),
+        ("label,a,b,flag\na,.7,.3,0\nb,.6,.4,0\n", {"positive": "a"}, 0.5),
+    ],
+)
+def test_a_class_that_no_label_has_can_still_be_predicted(text, options, accuracy):
+    assert evalcli.score(write("p.csv", text), metrics="accuracy", **options).metrics["accuracy"] == accuracy
+
+
+def test_a_column_that_may_be_a_class_stops():
+    with pytest.raises(evalcli.UsageError, match=r"'c' could be.*--proba"):
+        evalcli.score(write("p.csv", "label,a,b,c\na,3.5,1,0\nb,0,1,4.5\n"), logits=True)
+
+
+@pytest.mark.parametrize("last", ["2,0.9,0", "2,,1", "0.5,,1", "inf,0.9,1"])
+@pytest.mark.parametrize("metrics", [None, "f1"])
+@pytest.mark.parametrize("role", ["score", "pred"])
+def test_rows_that_go_have_no_say_in_the_task(last, metrics, role):
+    text = f"label,{role},n\n0,0,5\n1,1,5\n1,0,3\n{last.replace('0.9', '1')}\n"
+    result = evalcli.score(write("p.csv", text), metrics=metrics, count="n", drop_missing=True)
+    assert (result.settings["task"], result.metrics["f1"]) == ("binary", 10 / 13)
+
+
+def test_a_submission_may_call_its_predictions_label_but_not_repeat_an_id():
+    truth, preds = write("t.csv", "id,label\n1,1\n2,0\n"), write("p.csv", "id,label\n1,1\n2,1\n")
+    assert evalcli.score(preds, truth=truth, pred="label", metrics="accuracy").metrics == {"accuracy": 0.5}
+    with pytest.raises(evalcli.UsageError, match="line 3: the id '1' is repeated"):
+        evalcli.score(write("p.csv", "id,pred\n1,1\n1,0\n"), truth=write("t.csv", "id,label\n1,1\n1,0\n"))
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("#chrom,label,pred\nchrX,a,a\n1,a,b\n", {}),
+        ("label,pred\n\nNA,NA\n1,1\n0,1\n", {"drop_missing": True}),
+        ("label,pred\n0.5,0.5\n1.5,0.5\n", {"task": "binary"}),
+    ],
+)
+def test_odd_first_rows_and_class_names(text, options):
+    assert evalcli.score(write("p.csv", text), metrics="accuracy", **options).metrics == {"accuracy": 0.5}
+
+
+def test_typed_numbers_have_no_decimal_mark():
+    write("d/a.csv", "y;pred\n1,5;2,5\n")
+    pl.DataFrame({"y": [1.234], "pred": [2.234]}).cast(pl.Float32).write_parquet("d/b.parquet")
+    assert evalcli.score("d", metrics="mae").metrics["mae"] == pytest.approx(1)

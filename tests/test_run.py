@@ -134,7 +134,7 @@ def test_jobs_change_nothing():
 
 def test_the_saved_winner_predicts_from_raw_rows_without_evalcli():
     rows = [
-        f"{'' if it % 7 == 0 else it % 5},{['red', 'green', 'blue', ''][it % 4]},"
+        f"{'' if it % 7 == 0 else it % 5},{[' red', 'green ', 'blue', ''][it % 4]},"
         f"{['TRUE', 'FALSE'][it % 2]},{'abca'[it % 4]}"
         for it in range(60)
     ]
@@ -257,3 +257,43 @@ def test_parameters_keep_their_types_and_ranges_are_exact():
     (spec,) = parse_models(load(Path(write("m.yaml", text))), "m.yaml")
     assert spec.params == {"a": 0.001, "b": "no", "c": None, "d": "1", "e": True, "f": {0: 2}}
     assert spec.candidates == [{"x": 0.1}, {"x": 0.2}, {"x": 0.3}]
+
+
+def test_columns_with_another_job_are_no_features_and_copies_get_a_note():
+    frame = pl.concat([toy()] * 2).with_columns(__index_level_0__=pl.col("label"), w=pl.col("label") + 1, row=0, g=0)
+    config = write("e.yaml", "columns: {weight: w, exclude: [row, g]}\nsplit: {kfold: 3}\n")
+    result = evalcli.run(config, data=frame, models={"tree": TREE})
+    assert result.settings["columns"]["features"] == ["x"]
+    assert all(
+        any(words in note for note in result.notes) for words in ("weight column is not applied", "Identical rows")
+    )
+
+
+def test_a_grouped_hold_out_can_be_compared_again_by_cluster():
+    models = {"tree": TREE, "logit": LOGISTIC}
+    result = evalcli.run(
+        data=SAMPLES / "visits.csv", holdout=0.5, group="patient", features="pressure", models=models, out="o"
+    )
+    assert (
+        evalcli.compare("o/tree.csv", "o/logit.csv", metrics="accuracy", cluster="group").comparisons
+        == result.comparisons
+    )
+
+
+def test_a_command_gets_plain_numbers_and_one_spelling_of_each_class():
+    write("d.csv", "code;x;label\n" + "007;2,5;Yes\n008;NA;yes\n009;1;no\n" * 2)
+    script = "import shutil, sys; shutil.copy(sys.argv[1], 'seen.csv'); "
+    script += "open(sys.argv[3], 'w').write('pred\\n' + 'no\\n' * 3)"
+    evalcli.run(data="d.csv", kfold=2, models={"m": command(script)})
+    seen = pl.read_csv("seen.csv", infer_schema=False)
+    assert set(seen.rows()) <= {("007", "2.5", "Yes"), ("008", None, "Yes"), ("009", "1.0", "no")}
+
+
+def test_typed_categories_booleans_and_counts_stay_what_they_are():
+    frame = pl.DataFrame({"code": pl.Series(["10", "20", "30"] * 10, dtype=pl.Categorical), "n": [1, 2, 3] * 10})
+    models = {
+        "bayes": {"estimator": "sklearn.naive_bayes.MultinomialNB", "scale": False},
+        "logit": LOGISTIC | {"params": {"class_weight": {True: 3, False: 1}}},
+    }
+    result = evalcli.run(data=frame.with_columns(label=pl.col("code") == "20"), kfold=2, models=models)
+    assert [it.test["accuracy"] for it in result.models] == [1, 1]

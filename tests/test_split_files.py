@@ -142,3 +142,22 @@ def test_a_full_disk_leaves_what_was_there(suffix):
 def test_a_frame_is_split_without_writing(tmp_path):
     assert evalcli.split(pl.read_csv(DATA), kfold=3).columns["fold"].n_unique() == 3
     assert not list(tmp_path.iterdir())
+
+
+def test_a_folder_that_only_looks_like_a_split_is_kept(cli):
+    for name in ("a/2024/test.xlsx", "b/2024/test.csv"):
+        assert cli(f"split {DATA} --kfold 2 --force --dir {write(name, 'mine')[0]}").status == 2
+        assert Path(name).read_text() == "mine"
+
+
+def test_parquet_keeps_what_pandas_stored_in_it():
+    pl.DataFrame({"x": [1, 2]}).write_parquet("d.parquet", metadata={"pandas": "{}"})
+    evalcli.split("d.parquet", kfold=2)
+    assert pl.read_parquet_metadata("d.split.parquet")["pandas"] == "{}"
+
+
+def test_a_key_late_in_json_lines_clashes_too(cli):
+    write("d.jsonl", '{"x": {"fold": 1}}\n' * 1500 + '{"x": 4, "fold": 7}\n')
+    assert "--column" in cli("split d.jsonl --kfold 2").err
+    assert "format" in cli("split d.jsonl --kfold 2 -o o.csv").err
+    assert os.listdir() == ["d.jsonl"]

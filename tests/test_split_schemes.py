@@ -221,6 +221,8 @@ def test_what_makes_no_sense_stops(cli, flags, words, tmp_path):
         ("2024-01-01T12:00:00+05:00", "2024-01-01T08:00:00Z"),
         ("31/01/2024", "01/02/2024"),
         ("12/31/2023 11:59 PM", "1/2/2024 1:00 AM"),
+        ("20231231", "20240101"),
+        ("20231231T100000", "20240101T090000"),
         ("31.12.2023", "01.01.2024"),
         ("31 Jan 2024", "1 February 2024"),
         ("2024/01/31", "2024/02/01"),
@@ -235,6 +237,8 @@ def test_times_are_ordered_as_times(early, late):
     ("times", "message"),
     [
         (["01/02/2024", "02/01/2024"], "--time-format"),
+        (["01.2024", "12.2023"], "--time-format"),
+        (["01022024", "31122023"], "--time-format"),
         (["2024-01-01", "soon"], "line 3"),
         (["2024-01-01T00:00:00Z", "2024-01-01T05:00:00"], "line 3"),
         (["2024-01-01", ""], "line 3.*empty"),
@@ -251,6 +255,11 @@ def test_a_time_format_settles_it():
         "test",
         "train",
     ]
+
+
+def test_months_have_a_time_format_too():
+    result = evalcli.split(write("d.csv", "t,x\n01.2024,a\n12.2023,b\n"), holdout=1, time="t", time_format="%m.%Y")
+    assert result.columns["split"].to_list() == ["test", "train"]
 
 
 def test_the_summary_teaches(cli):

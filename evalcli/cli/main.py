@@ -96,7 +96,7 @@ def _report_crash(error: BaseException) -> int:
     is_environment = isinstance(error, MemoryError | OSError)
     with suppress(Exception):
         if is_environment:
-            print(f"Error: {getattr(error, 'strerror', None) or 'out of memory'}.", file=sys.stderr, flush=True)
+            print(f"Error: {error if isinstance(error, OSError) else 'out of memory'}.", file=sys.stderr, flush=True)
         else:
             import traceback
 

@@ -30,6 +30,8 @@ def execute(sources: list[Any], options: FitOptions) -> FitResult:
     examples.keep(examples.usable)
     if examples.classes and examples.positive is None:
         raise positive_needed(examples.classes, examples.label)
-    if examples.classes and examples.label.min() == examples.label.max():
-        raise UsageError("One class is left once rows with missing values are dropped, so there is nothing to learn.")
+    if examples.classes and (examples.label != examples.positive).all():
+        raise UsageError("No row is positive, so there is nothing to learn.")
+    if examples.classes and (examples.label == examples.positive).all() and options.model != "concept":
+        raise UsageError("No row is negative, so there is nothing to learn.")
     return finished(evaluate_fit(examples, options), [table], options)

@@ -4,13 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from evalcli.commands.common import finished, protect_inputs, undefined_is_nan
 from evalcli.errors import UsageError, require_extra
 from evalcli.evaluation.run import Judge, evaluate_run, is_one_test_set
 from evalcli.evaluation.scores import with_class_names
-from evalcli.evaluation.split import split_notes
+from evalcli.evaluation.split import on_identical_rows, split_notes
 from evalcli.metrics.names import parse_measures
 from evalcli.metrics.record import Measure
 from evalcli.metrics.rules import GROUP_FIELDS, INTERVAL_FIELDS, Rule, parse_rules, with_gated
@@ -59,16 +58,13 @@ def _run(source: Any, options: RunOptions) -> RunResult:
         data = read_training_data(table, options, Needs(with_gated(asked, rules)), any(spec.command for spec in specs))
         judge = Judge(data.examples, _measures(asked, rules, data))
         workers.load(data.examples, options.seed)
-        learners: list[tuple[ModelSpec, Learner]] = [
-            (
-                spec,
-                EstimatorLearner(spec, workers)
-                if spec.estimator
-                else CommandLearner(spec, data.examples, data.cells, folder, children),
-            )
-            for spec in specs
-        ]
-        result = _experiment(data, judge, learners, rules, options)
+
+        def learner(spec: ModelSpec) -> Learner:
+            if spec.estimator:
+                return EstimatorLearner(spec, workers)
+            return CommandLearner(spec, data.examples, data.cells, folder, children)
+
+        result = _experiment(data, judge, [(spec, learner(spec)) for spec in specs], rules, options)
     return finished(result, [table], options)
 
 
@@ -97,13 +93,12 @@ def _experiment(
         raise UsageError("Every bootstrap sample drew every row, so none is left to test on.")
     trials, params = Trainer(learners, data.population, judge.scorer(), options).train(rounds)
     result = evaluate_run(judge, trials, params, rounds, data.population.groups, rules, options)
-    result.notes[:0] = data.notes + split_notes(split, data.population, options)
+    result.notes[:0] = (
+        data.notes + split_notes(split, data.population, options) + on_identical_rows(split, data.row_hashes())
+    )
     result.notes += [f"{spec.name} warned: {learner.warnings[0]}" for spec, learner in learners if learner.warnings]
     if options.out:
-        tables: dict[str, pl.DataFrame] = {}
-        for name, own in trials.items():
-            sample, rows = judge.held_out(name, own)
-            tables[name] = held_out_table(sample, data.ids.gather(rows), rounds, data.examples.positive is not None)
+        tables = {name: held_out_table(*judge.held_out(name, own), data, rounds) for name, own in trials.items()}
         spec, learner = next(pair for pair in learners if pair[0].name == result.winner)
         result.files = store(options.out, tables, spec, learner, params[spec.name], data.examples.settings())
     return result

@@ -9,7 +9,7 @@ from evalcli.errors import UsageError
 from evalcli.evaluation.scores import Scores
 from evalcli.inference.folds import fold_test
 from evalcli.inference.paired import Outcome, holm, paired_tests
-from evalcli.metrics.record import Measure
+from evalcli.metrics.record import REGISTRY, Measure
 from evalcli.options.shared import Inference
 from evalcli.results import Comparison, number
 from evalcli.text import p_text, rounded
@@ -64,7 +64,14 @@ def mean_value(scores: Scores, text: str, rounds: Rounds | None) -> float | None
 
 def _over_folds(baseline: Scores, model: Scores, text: str, rounds: Rounds, level: float) -> Outcome:
     values = [it.group_values[text].reshape(rounds.repeats, rounds.folds) for it in (baseline, model)]
-    return fold_test(values[0], values[1], rounds.test_to_train, level)
+    outcome = fold_test(values[0], values[1], rounds.test_to_train, level)
+    if baseline.measures[text].metric.direction != "zero":
+        return outcome
+    # Turned so that both means are positive, the values differ by the difference in their distance from 0.
+    turned = fold_test(
+        values[0] * np.sign(values[0].mean()), values[1] * np.sign(values[1].mean()), rounds.test_to_train, level
+    )
+    return outcome._replace(cautious_p=float(np.maximum(turned.p, turned.cautious_p)))
 
 
 def _better(measure: Measure, level: float | None, diff: float, model: str, baseline: str) -> str | None:
@@ -99,7 +106,12 @@ def verdict(comparisons: Sequence[Comparison], level: float, evidence: str = "Th
     loser = chosen.baseline if chosen.better == chosen.model else chosen.model
     against = [it.metric for it in sure if it.model == chosen.model and it.better != chosen.better]
     but = f", but loses on {', '.join(against)}" if against else ""
-    return f"{chosen.better} beats {loser} on {chosen.metric} by {rounded(abs(chosen.diff))} ({surety}){but}."
+    by = (
+        ", which differs by"
+        if chosen.metric.lower() in REGISTRY and REGISTRY[chosen.metric.lower()].direction == "zero"
+        else " by"
+    )
+    return f"{chosen.better} beats {loser} on {chosen.metric}{by} {rounded(abs(chosen.diff))} ({surety}){but}."
 
 
 def _surety(it: Comparison, level: float, flip: bool, is_adjusted: bool) -> str:

@@ -83,4 +83,4 @@ def _add_concept(result: FitResult, examples: Examples) -> None:
 
 
 def _rule(held: Key) -> str:
-    return f"({key_text(held)})"
+    return f"({key_text(held) or 'anything'})"

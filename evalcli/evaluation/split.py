@@ -39,7 +39,7 @@ def evaluate_split(split: Split, read: SplitInput, hashes: Array, options: Schem
     if split.kind == "draws":
         result.out_of_bag = float(np.mean([part.test for part in parts])) / population.rows
     result.notes = read.notes + split_notes(split, population, options)
-    result.notes += _on_identical_rows(split, hashes if read.kept is None else hashes[read.kept])
+    result.notes += on_identical_rows(split, hashes if read.kept is None else hashes[read.kept])
     if empty := sum(not part.test for part in parts):
         result.notes.append(f"{counted(empty, 'sample')} drew every row, and so left none to test on.")
     if result.dropped:
@@ -80,7 +80,7 @@ def _same_repeats(split: Split) -> int:
     return len(split.columns) - len({hashlib.sha256(partition.data).digest() for partition in partitions})
 
 
-def _on_identical_rows(split: Split, hashes: Array) -> list[str]:
+def on_identical_rows(split: Split, hashes: Array) -> list[str]:
     """This uses the hashes up."""
     for place, column in enumerate(split.columns, start=1):
         side = (column > 0).view(np.uint8) + 1 if split.kind == "draws" else column

@@ -118,18 +118,19 @@ def _bootstrap(tallies: Tallies, measures: list[Measure], options: Inference) ->
                 results[measure].append(Interval(None, None, "bootstrap", _UNSTABLE))
                 continue
             ends = percentile_ends(defined, options.level, units)
-            ends = _widened(*ends, float(tallies.value(measure)[place]), float(defined.mean()), measure)
+            ends = _widened(*ends, float(tallies.value(measure)[place]), defined, measure)
             results[measure].append(_interval(*ends, "bootstrap"))
     return results
 
 
-def _widened(low: float, high: float, value: float, resampled_mean: float, measure: Measure) -> tuple[float, float]:
+def _widened(low: float, high: float, value: float, resampled: Array, measure: Measure) -> tuple[float, float]:
     if measure.metric.skew == "maximum":
         # Resamples overshoot the value, which overshoots the truth by more. Simulation sets the factor.
-        return max(low - 4 * max(resampled_mean - value, 0), measure.metric.range[0]), high
+        return max(low - 4 * max(float(resampled.mean()) - value, 0), measure.metric.range[0]), high
     if measure.metric.skew == "loss" and low > 0:
-        # A small sample often lacks the rare large losses. On a log scale, reach as far up as down.
-        return low, min(max(high, value / low * value), measure.metric.range[1])
+        # A small sample often lacks the rare large losses. On a log scale, reach as far up as down, but no
+        # further than any resample did.
+        return low, max(high, min(value / low * value, float(resampled.max())))
     return low, high
 
 

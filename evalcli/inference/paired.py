@@ -127,7 +127,15 @@ def _bootstrap(
         # No test can show more than a sign test on the rows where the models differ.
         p = min(1.0, max(percentile_p(differences, units), 2.0 ** (1 - min(differing, 1000))))
         if high > low:
-            outcomes[measure] = Outcome("bootstrap", diff, low, high, p=p)
+            # Where nearer to 0 is better, a sure difference in the values need not be one in merit.
+            gains = (
+                usable(measure.merit(values[1]) - measure.merit(values[0]))
+                if measure.metric.direction == "zero"
+                else None
+            )
+            outcomes[measure] = Outcome(
+                "bootstrap", diff, low, high, NAN, p, 0 if gains is None else percentile_p(gains, units)
+            )
         else:
             outcomes[measure] = without_spread("bootstrap", diff, not differing)._replace(statistic=NAN, p=p)
     return outcomes

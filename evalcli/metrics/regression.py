@@ -54,7 +54,13 @@ def max_error(rows: Rows) -> Array:
     return rows.largest(_absolute_error)
 
 
-@metric("r2", "regression", "1 - mse / variance of labels", range=(-math.inf, 1.0), undefined="the labels are constant")
+@metric(
+    "r2",
+    "regression",
+    "1 - mse / variance of labels",
+    range=(-math.inf, 1.0),
+    undefined="the labels are constant, or too large to square",
+)
 def r2(rows: Rows) -> Array:
     label = _centred(rows, lambda c: c.label)
     return 1 - mse(rows) / rows.mean(lambda c: np.square(label(c)))

@@ -10,6 +10,7 @@ from evalcli.arrays import Array
 from evalcli.errors import UsageError
 from evalcli.reading.examples import Feature
 from evalcli.results import Key
+from evalcli.text import listed
 
 ANY = "*"
 
@@ -27,6 +28,10 @@ def version_space(features: list[Feature], is_positive: Array) -> list[Key]:
 
     Such a rule can only hold columns on which all positives agree, and must hold one on which each negative differs.
     """
+    if starred := [feature.name for feature in features if ANY in (feature.levels or ())]:
+        raise UsageError(
+            f"Column {listed(starred)} holds {ANY}, which in a rule stands for any value. Rename that value."
+        )
     shared = [(it, int(codes[0])) for it in features if len(codes := np.unique(it.values[is_positive])) == 1]
     if 2 ** len(shared) > limits.LISTED_RULES:
         raise UsageError(

@@ -75,10 +75,10 @@ class EstimatorLearner:
 
     def fit_predict(self, tuned: dict[str, Any], train: Array, tests: list[Array]) -> list[Predicted]:
         outputs, warnings = self.workers.ask(
-            self.spec, "fit_predict", self.spec.estimator, self.spec.params | tuned, train, tests
+            self.spec, "fit_predict", self.spec.estimator, self.spec.params | tuned, self.spec.scale, train, tests
         )
         self.warnings = sorted({*self.warnings, *warnings})
         return [Predicted(*output) for output in outputs]
 
     def save(self, tuned: dict[str, Any], path: Path) -> None:
-        self.workers.ask(self.spec, "save", self.spec.estimator, self.spec.params | tuned, str(path))
+        self.workers.ask(self.spec, "save", self.spec.estimator, self.spec.params | tuned, self.spec.scale, str(path))

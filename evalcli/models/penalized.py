@@ -40,7 +40,9 @@ def fit_penalized(
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
         fitted = next(_path(columns, label, is_linear, penalty, strengths[chosen : chosen + 1], tolerance=1e-7))
-    estimates = design.unscaling() @ np.append(fitted.intercept_, fitted.coef_) + 0.0
+    # Of two collinear columns, the lasso may leave one with nothing but rounding.
+    slopes = np.where(np.abs(fitted.coef_) > 1e-12 * np.abs(fitted.coef_).max(), fitted.coef_, 0)
+    estimates = design.unscaling() @ np.append(fitted.intercept_, slopes) + 0.0
     terms = {
         name: Coefficient(float(estimate), odds_ratio=None if is_linear else number(np.exp(estimate)))
         for name, estimate in zip([INTERCEPT, *design.names], estimates, strict=True)

@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from evalcli.arrays import Array
 from evalcli.errors import UsageError
 from evalcli.files import staged
 from evalcli.models.learner import Learner
 from evalcli.options.models import ModelSpec, Params
 from evalcli.reading.sample import Sample
+from evalcli.reading.training_data import TrainingData
 from evalcli.results import as_json_value
 from evalcli.splitting.split import Round
 
@@ -29,21 +31,21 @@ def planned_files(out: Path | None, specs: Sequence[ModelSpec]) -> list[Path]:
     )
 
 
-def held_out_table(sample: Sample, ids: pl.Series, rounds: Sequence[Round], knows_positive: bool) -> pl.DataFrame:
+def held_out_table(sample: Sample, rows: Array, data: TrainingData, rounds: Sequence[Round]) -> pl.DataFrame:
     """The sample's groups are its rounds."""
     names = pl.Series(sample.classes, dtype=pl.String)
     columns: dict[str, Any] = {
-        "id": ids,
+        "id": data.ids.gather(rows),
         "repeat": np.array([each.repeat for each in rounds])[sample.group],
         "fold": np.array([each.fold for each in rounds])[sample.group],
     }
     outcomes = {"label": sample.label, "pred": sample.pred}
     columns |= {name: names.gather(it) if sample.classes else it for name, it in outcomes.items() if it is not None}
-    if sample.score is not None and knows_positive:
+    if sample.score is not None and data.examples.positive is not None:
         columns["score"] = sample.score
     elif sample.proba is not None:
         columns |= {f"p_{name}": sample.proba[:, place] for place, name in enumerate(sample.classes)}
-    return pl.DataFrame(columns)
+    return pl.DataFrame(columns | ({} if data.groups is None else {"group": data.groups.gather(rows)}))
 
 
 def store(

@@ -30,11 +30,10 @@ class Session:
         self.frame = pd.DataFrame({name: _raw(values, levels) for name, values, levels in features})
         self.numbers = [name for name, _, levels in features if levels is None]
         self.categories = [name for name, _, levels in features if levels is not None]
-        are_integers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in classes)
-        self.classes = pd.Index([int(name) for name in classes] if are_integers else classes)
+        self.classes = pd.Index(_as_pandas_reads(classes))
         self.target = np.array(self.classes.tolist())[label] if classes else label
         self.positive, self.seed = 1 if positive is None else positive, seed % 2**32
-        self._prepared: tuple[list[Array], list[Array]] = [], []
+        self._prepared: tuple[bool, list[Array], list[Array]] = True, [], []
 
     def check(self, name: str, params: dict[str, Any]) -> str | None:
         try:
@@ -49,19 +48,19 @@ class Session:
         return None
 
     def fit_predict(
-        self, name: str, params: dict[str, Any], train: Array, tests: list[Array]
+        self, name: str, params: dict[str, Any], scale: bool, train: Array, tests: list[Array]
     ) -> tuple[list[Output], list[str]]:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             # Copies, since an estimator may write to its input.
-            inputs = [matrix.copy() for matrix in self._prepare([train, *tests])]
+            inputs = [matrix.copy() for matrix in self._prepare([train, *tests], scale)]
             estimator = self._build(name, params)
             estimator.fit(inputs[0], self.target[train])
             outputs = [self._predict(estimator, matrix) for matrix in inputs[1:]]
         return outputs, [f"{it.category.__name__}: {str(it.message).strip().partition(chr(10))[0]}" for it in caught]
 
-    def save(self, name: str, params: dict[str, Any], path: str) -> None:
-        pipeline = Pipeline([("prepare", self._preparation()), ("model", self._build(name, params))])
+    def save(self, name: str, params: dict[str, Any], scale: bool, path: str) -> None:
+        pipeline = Pipeline([("prepare", self._preparation(scale)), ("model", self._build(name, params))])
         with open(path, "wb") as file:
             pickle.dump(pipeline.fit(self.frame, self.target), file)
 
@@ -74,27 +73,28 @@ class Session:
         seeded = {"random_state": self.seed} if "random_state" in inspect.signature(kind).parameters else {}
         return kind(**(seeded | params))
 
-    def _preparation(self) -> ColumnTransformer:
+    def _preparation(self, scale: bool) -> ColumnTransformer:
         """Library parts only, so that the saved model loads without evalcli."""
         numbers = make_pipeline(
             FunctionTransformer(np.asarray, kw_args={"dtype": float}),
             SimpleImputer(strategy="median", keep_empty_features=True),
-            StandardScaler(),
+            StandardScaler(with_mean=scale, with_std=scale),
         )
         categories = make_pipeline(
-            FunctionTransformer(np.asarray, kw_args={"dtype": object}),
+            FunctionTransformer(np.asarray, kw_args={"dtype": str}),
+            FunctionTransformer(np.char.strip),
             OneHotEncoder(handle_unknown="ignore", max_categories=MOST_LEVELS, sparse_output=False),
         )
         return ColumnTransformer([("numbers", numbers, self.numbers), ("categories", categories, self.categories)])
 
-    def _prepare(self, row_sets: list[Array]) -> list[Array]:
+    def _prepare(self, row_sets: list[Array], scale: bool) -> list[Array]:
         """Fitted on the first set alone. The last result is kept, since all candidates of a tuning share it."""
-        before, matrices = self._prepared
-        if len(before) != len(row_sets) or not all(map(np.array_equal, before, row_sets)):
-            preparation, train = self._preparation(), row_sets[0]
+        scaled, before, matrices = self._prepared
+        if scaled != scale or len(before) != len(row_sets) or not all(map(np.array_equal, before, row_sets)):
+            preparation, train = self._preparation(scale), row_sets[0]
             trained = preparation.fit_transform(self.frame.take(train))
             matrices = [trained if rows is train else preparation.transform(self.frame.take(rows)) for rows in row_sets]
-            self._prepared = row_sets, matrices
+            self._prepared = scale, row_sets, matrices
         return matrices
 
     def _predict(self, estimator: Any, inputs: Array) -> Output:
@@ -125,6 +125,13 @@ class Session:
         arranged = np.full((len(values), len(self.classes)), if_unseen)
         arranged[:, self._codes(np.asarray(estimator.classes_))] = values
         return arranged
+
+
+def _as_pandas_reads(classes: list[str]) -> list[Any]:
+    if [name.lower() for name in classes] == ["false", "true"]:
+        return [False, True]
+    are_integers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in classes)
+    return [int(name) if are_integers else name for name in classes]
 
 
 def _raw(values: Array, levels: list[str] | None) -> Any:

@@ -21,6 +21,9 @@ def config_layers(path: Path, command: str) -> list[dict[str, Any]]:
     # A command's own meaning of a shared key comes last, so that it wins.
     every_option = {name: it for kind in (*COMMANDS.values(), COMMANDS[command]) for name, it in declared(kind).items()}
     layers = [_read_keys(top, every_option, path, sections_allowed=True)]
+    own = declared(COMMANDS[command])
+    roles = {name: it for name, it in layers[0].items() if name not in own and every_option[name].section == COLUMNS}
+    layers[0]["other_roles"] = roles
     if command == "run":
         layers.append({name: value for name, value in read.get("split", {}).items() if name in declared(Scheme)})
     return [*layers, read.get(command, {})]
@@ -32,7 +35,9 @@ def _read_keys(
     values: dict[str, Any] = {}
     for key, given, is_role in _flattened(keys):
         name, place = key.strip().replace("-", "_"), f"{path}, line {key.line}"
-        valid = [it for it in known if it != "config" and (not is_role or known[it].section == COLUMNS)]
+        valid = [
+            it for it in known if it not in ("config", "other_roles") and (not is_role or known[it].section == COLUMNS)
+        ]
         if name not in valid:
             others = [] if is_role else ["columns", *(COMMANDS if sections_allowed else ())]
             if name in others:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from evalcli.errors import UsageError
 from evalcli.options import values
@@ -56,6 +56,9 @@ class Options:
 
     def __init__(self, **values: Any) -> None:
         self.__dict__.update({name: it.default for name, it in declared(type(self)).items()} | values)
+
+    def changed(self, **values: Any) -> Self:
+        return type(self)(**(self.__dict__ | values))
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError("options do not change")

@@ -10,13 +10,15 @@ from typing import Any
 
 from evalcli import limits
 from evalcli.errors import UsageError
+from evalcli.options.declare import Option
+from evalcli.options.values import switch
 from evalcli.options.yaml_file import Scalar
 from evalcli.text import nearest, quoted
 
 Params = dict[str, Any]
 FILES = ("train", "test", "predictions", "model")
 
-_KEYS = ("estimator", "command", "params", "tune", "timeout")
+_KEYS = ("estimator", "command", "params", "tune", "timeout", "scale")
 _FILE_NAME = re.compile(r"\w[\w .+=-]{0,99}")
 
 
@@ -28,6 +30,7 @@ class ModelSpec:
     params: Params
     candidates: list[Params]  # every combination of the tuned values; one empty one if nothing is tuned
     timeout: float | None
+    scale: bool
 
 
 def parse_models(models: Any, source: str) -> list[ModelSpec]:
@@ -60,6 +63,7 @@ def _model(name: str, keys: Any, where: str) -> ModelSpec:
         params,
         [dict(zip(grid, values, strict=True)) for values in product(*grid.values())],
         _timeout(_typed(keys.get("timeout")), where),
+        Option("", switch).value(keys.get("scale", True), f"{where}: 'scale'"),
     )
 
 

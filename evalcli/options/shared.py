@@ -128,6 +128,7 @@ class Sliced(Options):
 
 class Features(Options):
     features: tuple[str, ...] = column("The input columns. Without it, all others.", many=True, commas=True)
+    other_roles: Any = option("Columns that the config gives to flags of other commands.", config_only=True)
     exclude: tuple[str, ...] = column("Columns that are not inputs.", many=True, commas=True)
 
 

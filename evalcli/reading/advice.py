@@ -89,7 +89,7 @@ def no_label(table: Table, taken: Collection[int | None] = (), needs_prediction:
 
 def _stray_class(table: Table, label: int) -> UsageError | None:
     """A typo among the labels looks like one more class, for which there is then no column."""
-    cells = [cell.strip() for cell in table.parts[0].head(label)]
+    cells = [cell.strip() for cell in table.head_cells(label)]
     counts = Counter(filter(None, cells)).most_common()
     if len(counts) < 3 or counts[-1][1] > 1 or counts[-2][1] < 3:
         return None

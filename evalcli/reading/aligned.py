@@ -25,7 +25,7 @@ class Aligned:
         self._complete: dict[Table, list[Array]] = {table: [] for table in reads}
         self._rows: dict[Table, Array] = {}
         self._keep: Array | None = None
-        self.dropped = 0
+        self.dropped, self._has_truth = 0, options.truth is not None
         self._check_cells(class_columns)
         self._join()
         self._drop()
@@ -98,7 +98,9 @@ class Aligned:
     def _join(self) -> None:
         reads = list(self._reads.values())
         if self._layout.joins_on_id:
-            rows = join_rows(reads, [self._keys(place) for place in self._layout.ids], self._drop_missing)
+            ids = [self._keys(place) for place in self._layout.ids]
+            # Models' own files may repeat their ids in step, as after repeated cross-validation.
+            rows = join_rows(reads, ids, self._drop_missing, may_repeat=not self._has_truth)
             self._rows = dict(zip(self._reads, rows, strict=True)) if rows else {}
         elif other := next((read for read in reads if read.rows != reads[0].rows), None):
             raise UsageError(
@@ -109,8 +111,8 @@ class Aligned:
     def _drop(self) -> None:
         masks = self._usable_rows() if self._drop_missing else []
         count = self.numbers(*self._layout.count) if self._layout.count else None
-        if count is not None and self._rows:
-            count = np.where(self._rows[self._layout.count[0]] >= 0, count, 1) if self._layout.count else count
+        if self._layout.count and count is not None and self._rows:
+            count = np.where(self._rows[self._layout.count.table] >= 0, count, 1)
         usable = reduce(lambda left, right: derive(np.logical_and, left, right), masks) if masks else None
         if usable is not None and count is None:
             self.dropped = len(usable) - int(total(usable))

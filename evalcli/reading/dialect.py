@@ -9,6 +9,7 @@ from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from evalcli import limits
+from evalcli.reading.numbers import MISSING_WORDS
 
 # In a tie the earlier wins: commas also turn up in titles, in text and as decimal marks.
 DELIMITERS = "\t;|,"
@@ -85,16 +86,19 @@ def _below_titles(rows: list[Row]) -> Row:
         if len(row.cells) != width or 2 * row.filled <= most_filled:
             continue
         rest = list(dropwhile(lambda it: it.is_comment, rows[place + 1 :]))
-        if (below.start > row.end or row.is_comment) and _names_numbers(rest[:2], width):
+        if (below.start > row.end or row.is_comment) and _names_numbers(rest, width):
             continue
         only_titles_above = all(_is_title(above, row) for above in rows[:place])
         return row if row.numbers < below.numbers or (only_titles_above and not row.numbers) else rows[0]
     return rows[0]
 
 
-def _names_numbers(pair: list[Row], width: int) -> bool:
-    """Whether a row without numbers stands over a row with some, and fills the table's width."""
-    return len(pair) == 2 and pair[0].filled == width and pair[0].numbers == 0 < pair[1].numbers
+def _names_numbers(rows: list[Row], width: int) -> bool:
+    """Whether the first row holds distinct names, which no later row has, over a row with numbers."""
+    if len(rows) < 2 or not rows[0].numbers == 0 < rows[1].numbers:
+        return False
+    names = {cell.strip() for cell in rows[0].cells if cell.strip().lower() not in MISSING_WORDS}
+    return len(names) == width and names.isdisjoint(cell.strip() for row in rows[1:] for cell in row.cells)
 
 
 def _is_title(row: Row, header: Row) -> bool:

@@ -1,5 +1,6 @@
 """A table to learn from: a label, and features that are numbers or categories."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -73,7 +74,10 @@ def choose_columns(table: Table, options: FitOptions | RunOptions, reserved: Col
     if label in named:
         raise UsageError(f"The label {quoted(table.columns[label])} cannot be a feature too.")
     # In a sorted file, a row's number gives its label away.
-    unasked = set() if named else set(table.named("", "id", "Unnamed: 0", *filter(None, reserved))) - excluded
+    indices = [name for name in table.columns if re.fullmatch(r"|Unnamed: \d+|__index_level_\d+__", name)]
+    others = {role: [it] if isinstance(it, str) else list(it) for role, it in (options.other_roles or {}).items()}
+    given = [*filter(None, reserved), *(name for role, names in others.items() if role != "stratify" for name in names)]
+    unasked = set() if named else set(table.named("id", *indices, *given)) - excluded
     features = [at for at in named or range(len(table.columns)) if at not in excluded | unasked]
     if not features:
         raise UsageError(f"{table.name} has no feature columns left to learn from.")
@@ -81,9 +85,13 @@ def choose_columns(table: Table, options: FitOptions | RunOptions, reserved: Col
         for at in features:
             table.find(table.columns[at])
     notes = [
-        f"Not used as features, unless 'features' names them: {listed(table.columns[at] for at in sorted(unasked))}."
+        f"The config's {role} column is not applied here." for role in ("weight", "count", "cluster") if role in others
     ]
-    return Choice(label, features, table.notes + (notes if unasked else []))
+    if unasked:
+        notes.append(f"Not used unless 'features' names them: {listed(table.columns[at] for at in sorted(unasked))}.")
+    if dates := [table.columns[at] for at in features if (kind := table.stored_type(at)) and kind.is_temporal()]:
+        raise UsageError(f"{listed(dates)} holds times, which are neither numbers nor categories. See --exclude.")
+    return Choice(label, features, table.notes + notes)
 
 
 def read_examples(
@@ -95,7 +103,8 @@ def read_examples(
 ) -> Examples:
     """`run` may have gaps in its features, and `fit --model concept` takes every feature for a category."""
     gaps_allowed, all_categories = isinstance(options, RunOptions), getattr(options, "model", None) == "concept"
-    numbers = set() if all_categories else {at for at in choice.features if _holds_numbers(Values(table.head(at)))}
+    categories = {at for at in choice.features if all_categories or table.stored_type(at) in (pl.Categorical, pl.Enum)}
+    numbers = {at for at in choice.features if at not in categories and _holds_numbers(Values(table.head(at)))}
 
     def read_as(regression: bool) -> Columns:
         wanted = Wanted(set(numbers), keys=set(choice.features) - numbers, texts=set(as_text))
@@ -106,7 +115,7 @@ def read_examples(
     read = read_as(is_regression(Values(table.head(choice.label))))
     if choice.label in read.coded and is_regression(Values(read.coded[choice.label].names)):
         read = read_as(True)
-    features = [_feature(read, at, options.decimal, all_categories) for at in choice.features]
+    features = [_feature(read, at, options.decimal, at in categories) for at in choice.features]
     label = _feature(read, choice.label, options.decimal, as_category=True)
     usable = np.ones(read.rows, bool)
     for at, column in [(choice.label, label), *(() if gaps_allowed else zip(choice.features, features, strict=True))]:
@@ -146,7 +155,7 @@ def _feature(read: Columns, index: int, decimal: str | None, as_category: bool) 
 
 def _settle_classes(examples: Examples, column: Coded, options: FitOptions | RunOptions) -> None:
     classes = examples.classes = Classes(Values(column.names), options.match)
-    if len(classes.names) < 2:
+    if len(classes.names) < 2 and getattr(options, "model", None) != "concept":
         raise UsageError(f"Column {quoted(examples.label_name)} has one class only, so there is nothing to learn.")
     examples.task = "multiclass" if len(classes.names) > 2 else "binary"
     if examples.task == "multiclass" and (isinstance(options, FitOptions) or options.task == "binary"):

@@ -28,7 +28,8 @@ class FramePart:
         self.frame, self.name, self.path = frame, name, path
         self.notes: list[str] = []
         with self._explained():
-            self.columns = frame.collect_schema().names()
+            schema = frame.collect_schema()
+        self.columns, self.types = schema.names(), schema.dtypes()
         limits.check(len(self.columns), limits.COLUMNS, f"columns in {name}")
 
     @cached_property
@@ -71,7 +72,8 @@ class FramePiece:
         if index not in request.texts and (column.dtype.is_integer() or column.dtype in (pl.Float64, pl.Boolean)):
             return column.cast(pl.Float64)
         # Float32 and Decimal go by their spelling too, so that a Float32 0.3 is at a threshold of 0.3.
-        return _as_text(column, self.source)
+        text = _as_text(column, self.source)
+        return text.cast(pl.Float64) if index not in request.texts and column.dtype.is_numeric() else text
 
     def offset(self, row: int) -> int:
         return row

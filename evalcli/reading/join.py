@@ -12,13 +12,14 @@ from evalcli.text import quoted
 SEPARATOR = "\x1f"
 
 
-def join_rows(reads: list[Columns], ids: list[pl.Series], drop_missing: bool) -> list[Array] | None:
+def join_rows(reads: list[Columns], ids: list[pl.Series], drop_missing: bool, may_repeat: bool) -> list[Array] | None:
     """For each table, its row for each id of any table, or -1. None if the rows are lined up already."""
-    if all(len(other) == len(ids[0]) and ids[0].equals(other) for other in ids[1:]):
-        return None
-    for read, own in zip(reads, ids, strict=True):
+    are_lined_up = all(len(other) == len(ids[0]) and ids[0].equals(other) for other in ids[1:])
+    for read, own in () if are_lined_up and may_repeat else zip(reads, ids, strict=True):
         if (row := first_repeat(own)) is not None:
             raise read.table.error(Fault(row, None, f"the id {_shown(own[row])} is repeated, so rows cannot be joined"))
+    if are_lined_up:
+        return None
     known, rows = ids[0], [np.arange(len(ids[0]))]
     for own in ids[1:]:
         matched = _matches(known, own)

@@ -1,5 +1,6 @@
 """Which table and column holds each thing that the models share: the truth, weights, groups and ids."""
 
+from itertools import chain
 from typing import NamedTuple
 
 from evalcli.errors import UsageError
@@ -25,12 +26,16 @@ class Layout:
         self.tables = [*tables, truth] if truth else tables
         self.ids = self._find_ids(options, needs, truth is not None)
         self.labels = self._find_labels([truth] if truth else tables, options)
-        self.weight, self.count, self.cluster = (
-            self._everywhere(name, flag)[0] if name else None
+        weight, count, cluster = (
+            self._everywhere(name, flag) if name else []
             for name, flag in ((options.weight, "--weight"), (options.count, "--count"), (needs.cluster, "--cluster"))
         )
-        self.by = [self._everywhere(name, "--by")[0] for name in dict.fromkeys(needs.by)]
+        by = [self._everywhere(name, "--by") for name in dict.fromkeys(needs.by)]
         self.folds = [self._everywhere(name, "--folds or --repeat") for name in needs.folds]
+        self.weight, self.count, self.cluster = (places[0] if places else None for places in (weight, count, cluster))
+        self.by = [places[0] for places in by]
+        # Each of these columns, in every table that has it. The tables must agree on them.
+        self.shared_numbers, self.shared_keys = [weight, count], [cluster, *by, *self.folds]
 
     def _everywhere(self, name: str, flag: str) -> list[Place]:
         places = [Place(table, index) for table in self.tables if (index := table.find(name)) is not None]
@@ -59,7 +64,7 @@ class Layout:
         """Every table's own truth. With ids to join on, only the first needs one."""
         labels: list[Place] = []
         for table in tables:
-            taken = [table.find(name) for name in (*options.score, *options.pred)]
+            taken = [] if options.truth else [table.find(name) for name in (*options.score, *options.pred)]
             is_optional = bool(labels) and self.joins_on_id
             if options.label and is_optional:
                 index = table.find(options.label)
@@ -82,9 +87,9 @@ class Layout:
             wanted[source.table].numbers |= {tuple(index for _, index in model.proba)} if model.proba else set()
         for table, index in outcomes:
             (wanted[table].numbers if plan.task == "regression" else wanted[table].classes).add(index)
-        for table, index in filter(None, (self.weight, self.count)):
+        for table, index in chain(*self.shared_numbers):
             wanted[table].numbers.add(index)
-        for table, index in (*self.by, *self.required_keys):
+        for table, index in chain(*self.shared_keys):
             wanted[table].keys.add(index)
         for table, index in self.ids:
             wanted[table].texts.add(index)

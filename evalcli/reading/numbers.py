@@ -5,7 +5,9 @@ from collections.abc import Iterable
 
 import polars as pl
 
-MISSING_WORDS = frozenset({"", "na", "nan", "null", "none", "n/a", "#n/a", "<na>", "-", "--", "?"})
+MISSING_WORDS = frozenset(
+    {"", "na", "nan", "null", "none", "n/a", "#n/a", "<na>", "-", "--", "?", "inf", "+inf", "-inf"}
+)
 
 _EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _SPACERS = "['’ ]"

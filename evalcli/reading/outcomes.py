@@ -123,7 +123,7 @@ class Outcomes:
         first, *others = self.layout.labels
         label = self._outcome(first)
         for place in others:
-            if (row := first_row(_differ, label, self._outcome(place))) is not None:
+            if (row := first_row(differ, label, self._outcome(place))) is not None:
                 mend = "" if self.layout.joins_on_id else ". If the rows are in another order, join them with --id"
                 problem = f"the label differs from that in {first.table.name}{mend}"
                 raise self.aligned.error(place.table, Fault(row, place.column, problem))
@@ -188,6 +188,8 @@ class Outcomes:
         proba = self.aligned.numbers(table, indices)
         proba = proba if order == sorted(order) else derive(lambda rows: rows.take(order, axis=1), proba)
         model.has_probabilities = self.options.logits or not checks.improbable_row(proba, indices)
+        if not model.has_probabilities:
+            self.notes.append(f"The class columns of {table.name} are no probabilities that sum to 1. Is one missing?")
         positive = model.sample.positive
         if self.plan.task == "multiclass":
             model.sample = replace(model.sample, proba=derive(_softmax, proba) if self.options.logits else proba)
@@ -201,7 +203,8 @@ class Outcomes:
         sample = model.sample
         if not (self.needs.whatever_there_is or self.needs.asks_for("classes")):
             return
-        if sample.task == "multiclass" and sample.proba is not None:
+        is_margins = threshold is None and not model.has_probabilities
+        if sample.proba is not None and (sample.task == "multiclass" or is_margins):
             narrow = code_type(len(sample.classes))
             model.sample = replace(sample, pred=derive(lambda rows: rows.argmax(1).astype(narrow), sample.proba))
             return
@@ -222,7 +225,7 @@ def _names(table: Table, columns: ModelColumns) -> dict[str, Any]:
     return names | ({"proba": {name: table.columns[index] for name, index in columns.proba}} if columns.proba else {})
 
 
-def _differ(one: Array, other: Array) -> Array:
+def differ(one: Array, other: Array) -> Array:
     """Two programs may write the same true value with different last digits."""
     return ~np.isclose(one, other, rtol=1e-9, atol=0) if one.dtype.kind == "f" else one != other
 

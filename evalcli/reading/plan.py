@@ -11,6 +11,7 @@ from evalcli.metrics.record import Measure
 from evalcli.options.shared import Predictions
 from evalcli.reading import advice, roles
 from evalcli.reading.class_names import MOST_WHOLE_NUMBER_CLASSES, Classes, Values
+from evalcli.reading.numbers import has_fraction
 from evalcli.reading.proba_columns import ProbaColumns, find_proba
 from evalcli.reading.table import Table
 from evalcli.text import listed, quoted
@@ -136,6 +137,8 @@ class _Planner:
 
     def _is_continuous(self, index: int) -> bool:
         values = self._values(self.table, index)
+        if values.real <= self.labels.real:
+            return False
         return (
             values.is_continuous if self.labels.count <= 2 else values.is_fractional and not self.labels.is_fractional
         )
@@ -153,7 +156,7 @@ class _Planner:
     def proba(self) -> ProbaColumns:
         if not self.options.proba and (self.named_score is not None or not self.source.may_guess):
             return ()
-        return find_proba(self.table, self.options.proba, self.labels, self.taken)
+        return find_proba(self.table, self.options.proba, self.labels, self.taken, self.options.logits)
 
     @property
     def wants_pred(self) -> bool:
@@ -197,6 +200,8 @@ class _Planner:
                 "Give a probability for each class with --proba, or predicted classes with --pred."
             )
         pred = self.pred if self.wants_pred else None
+        if task == "multiclass" and self.wants_pred and pred is None and not self.proba:
+            self._refuse_fractions()
         needs_scores = (
             self.needs.scores_only or self.needs.thresholds or self.needs.asks_for("ranking", "pairs", "probability")
         )
@@ -208,12 +213,19 @@ class _Planner:
             raise self._nothing_found(self._need(task, bool(needs_scores)), bool(needs_scores))
         return ModelColumns(score, pred, proba)
 
+    def _refuse_fractions(self) -> None:
+        for index in self._guesses("pred") if self.named_pred is None else [self.named_pred]:
+            fraction = min(filter(has_fraction, self._values(self.table, index).numbers), default="")
+            raise UsageError(
+                f"Column {quoted(self.table.columns[index])} of {self.table.name} holds fractions such as {fraction}, "
+                f"but the labels are the classes {listed(sorted(self.labels.real), 8)}. Is this --task regression?"
+            )
+
     def _need(self, task: str, needs_scores: bool) -> str:
         if task == "multiclass":
             classes = f"The labels have the classes {listed(sorted(self.labels.real), 8)}."
-            fractions = " For numeric predictions, use --task regression." if self.labels.is_numeric else ""
             either = "" if needs_scores else ", or predicted classes with --pred"
-            return f"{classes}{fractions} Give a probability for each class with --proba{either}."
+            return f"{classes} Give a probability for each class with --proba{either}."
         if needs_scores:
             return "This needs a score that is higher for the positive class: name it with --score."
         return "Name the predictions with --score, --pred or --proba."

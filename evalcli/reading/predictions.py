@@ -1,11 +1,10 @@
 """From files of predictions to a sample for each model, all over the same rows."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from evalcli.arrays import Array, first_row, total
 from evalcli.errors import UsageError
@@ -17,7 +16,7 @@ from evalcli.reading.columns import Columns
 from evalcli.reading.groups import by_name, cross, first_repeat
 from evalcli.reading.join import SEPARATOR
 from evalcli.reading.layout import Layout, Place
-from evalcli.reading.outcomes import Model, Outcomes, check_probabilities
+from evalcli.reading.outcomes import Model, Outcomes, check_probabilities, differ
 from evalcli.reading.plan import Needs, Plan
 from evalcli.reading.sample import Sample
 from evalcli.reading.sources import open_table
@@ -34,6 +33,7 @@ class Dataset:
     positive: str | None
     rows: int
     dropped: int
+    lost_rows: bool  # to dropping, or to a count of 0
     group_keys: list[dict[str, str]]
     distinct_ids: int | None
     columns: dict[str, Any]
@@ -50,15 +50,35 @@ def open_tables(sources: Sequence[Any], options: Predictions) -> tuple[list[Tabl
         raise UsageError("Give a table of predictions.")
     if [str(it) for it in (*sources, options.truth) if isinstance(it, str | Path)].count("-") > 1:
         raise UsageError("Only one input can come from stdin.")
-    return [open_table(source, options) for source in sources], open_table(
-        options.truth, options
-    ) if options.truth else None
+    tables = [open_table(source, options) for source in sources]
+    return tables, open_table(options.truth, options) if options.truth else None
 
 
 def read_predictions(tables: list[Table], truth: Table | None, options: Predictions, needs: Needs) -> Dataset:
     layout = Layout(tables, truth, options, needs)
     if len(needs.thresholds) not in (0, 1, len(layout.sources)):
         raise UsageError(f"--threshold is given {len(needs.thresholds)} times, but give one, or one for each model.")
+    if options.task or needs.asks_for("regression") or not (options.drop_missing or options.count):
+        return _read(layout, options, needs)
+    # The task is planned from all rows, but rows that are dropped or counted 0 times must have no say in it.
+    as_binary = options.changed(task="binary")
+    try:
+        dataset = _read(layout, options, needs)
+    except UsageError:
+        with suppress(UsageError):
+            if (dataset := _read(layout, as_binary, needs)).lost_rows:
+                return dataset
+        raise
+    return _read(layout, as_binary, needs) if dataset.lost_rows and _has_two_classes_left(dataset) else dataset
+
+
+def _has_two_classes_left(dataset: Dataset) -> bool:
+    if dataset.classes:
+        return dataset.task == "multiclass" and len(dataset.classes.names) <= 2
+    return first_row(lambda label: (label != 0) & (label != 1), dataset.models[0].sample.label) is None
+
+
+def _read(layout: Layout, options: Predictions, needs: Needs) -> Dataset:
     plan, reads = read_to_plan(layout, options, needs)
     _check_values(layout, plan, reads, options, needs)
     preds = [
@@ -76,6 +96,7 @@ def read_predictions(tables: list[Table], truth: Table | None, options: Predicti
         positive=outcomes.positive_name,
         rows=len(shared) if shared.count is None else count_rows(shared.count),
         dropped=aligned.dropped,
+        lost_rows=len(shared) < max(read.rows for read in reads.values()),
         group_keys=group_keys,
         distinct_ids=_check_ids(layout, aligned, needs),
         columns=_column_names(layout),
@@ -101,25 +122,27 @@ def _shared_columns(layout: Layout, aligned: Aligned, sample: Sample) -> tuple[S
         count=aligned.numbers(*layout.count) if layout.count else None,
         cluster=by_name(aligned.coded(layout.cluster))[0] if layout.cluster else None,
     )
-    if layout.weight and sample.weight is not None and not 0 < total(sample.weight) < 1e60:
+    if layout.weight and sample.weight is not None and not 1e-60 < total(sample.weight) < 1e60:
         raise UsageError(f"The weights in column {quoted(layout.weight.name)} sum to {total(sample.weight):g}.")
-    for places in layout.folds:
-        _check_same_folds(aligned, places)
+    _check_agreement(layout, aligned)
     if not (slicing := [*layout.by, *(places[0] for places in layout.folds)]):
         return sample, []
     groups = cross([(place.name, aligned.coded(place)) for place in slicing])
     return replace(sample, group=groups.codes, groups=len(groups.keys)), groups.keys
 
 
-def _check_same_folds(aligned: Aligned, places: list[Place]) -> None:
-    def texts(place: Place) -> Array:
-        column = aligned.coded(place)
-        return column.names.to_numpy()[column.codes]
+def _check_agreement(layout: Layout, aligned: Aligned) -> None:
+    def values(place: Place, is_number: bool) -> Array:
+        return aligned.numbers(*place) if is_number else (column := aligned.coded(place)).names.to_numpy()[column.codes]
 
-    for place in places[1:]:
-        if (row := first_row(np.not_equal, texts(places[0]), texts(place))) is not None:
-            problem = f"this differs from {places[0].table.name}, so the models were not tested on the same folds"
-            raise aligned.error(place.table, Fault(row, place.column, problem))
+    for is_number, columns in ((True, layout.shared_numbers), (False, layout.shared_keys)):
+        for first, *others in filter(None, columns):
+            for place in others:
+                if (row := first_row(differ, values(first, is_number), values(place, is_number))) is not None:
+                    problem = (
+                        f"this differs from {first.table.name}, but all models need the same folds, groups and weights"
+                    )
+                    raise aligned.error(place.table, Fault(row, place.column, problem))
 
 
 def _check_ids(layout: Layout, aligned: Aligned, needs: Needs) -> int | None:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import polars as pl
 
+from evalcli.arrays import Array
 from evalcli.errors import UsageError
 from evalcli.reading import roles
 from evalcli.reading.class_names import Classes, Values
@@ -13,19 +14,22 @@ from evalcli.reading.table import Table, fold
 from evalcli.text import listed, quoted
 
 PREFIXES = ("", "p", "p_", "prob_", "proba_", ".pred_", "prediction_", "prediction_score_")
+_ROUNDING = 0.02
 ProbaColumns = tuple[tuple[str, int], ...]  # each class name, with its column
 
 
-def find_proba(table: Table, spec: str | None, labels: Values, taken: Collection[int | None]) -> ProbaColumns:
+def find_proba(
+    table: Table, spec: str | None, labels: Values, taken: Collection[int | None], logits: bool = False
+) -> ProbaColumns:
     if spec and "{class}" not in spec:
         return _listed_columns(table, spec)
     taken = {*taken, *roles.candidates(table, "pred"), *roles.candidates(table, "score")}
     if spec:
         prefix, _, suffix = spec.partition("{class}")
-        if not (found := _behind(table, prefix, suffix, labels, taken, must_cover=False)):
+        if not (found := _behind(table, prefix, suffix, labels, taken, logits, must_cover=False)):
             raise UsageError(f"--proba {quoted(spec)} fits no class's column among {listed(table.columns, 40)}.")
         return found
-    sets = {prefix: found for prefix in PREFIXES if len(found := _behind(table, prefix, "", labels, taken)) > 1}
+    sets = {prefix: found for prefix in PREFIXES if len(found := _behind(table, prefix, "", labels, taken, logits)) > 1}
     if len(sets) > 1:
         patterns = [prefix + "{class}" for prefix in sets]
         raise UsageError(
@@ -48,7 +52,13 @@ def _listed_columns(table: Table, spec: str) -> ProbaColumns:
 
 
 def _behind(
-    table: Table, prefix: str, suffix: str, labels: Values, taken: Collection[int | None], must_cover: bool = True
+    table: Table,
+    prefix: str,
+    suffix: str,
+    labels: Values,
+    taken: Collection[int | None],
+    logits: bool,
+    must_cover: bool = True,
 ) -> ProbaColumns:
     """The columns named prefix + class + suffix. With `must_cover`, nothing unless each class has one."""
     middles = {
@@ -72,24 +82,40 @@ def _behind(
     if not matched or (must_cover and len(set(map(loose.identity, matched.values()))) < labels.count):
         return ()
     spare = [index for index in middles if index not in matched]
-    matched |= {index: middles[index] for index in _unseen_classes(table, list(matched), spare)}
+    matched |= {
+        index: middles[index] for index in _unseen_classes(table, list(matched), spare, bool(prefix + suffix), logits)
+    }
     return tuple((matched[index], index) for index in sorted(matched))
 
 
-def _unseen_classes(table: Table, matched: list[int], spare: list[int]) -> list[int]:
-    """Columns for classes that no label has. They belong if the first rows then come closer to summing to 1."""
-    if not spare:
+def _unseen_classes(table: Table, matched: list[int], spare: list[int], has_affix: bool, logits: bool) -> list[int]:
+    """The columns of classes that no label has. Leaving one out would hide the rows that wrongly predict it."""
+    heads = {index: _head_numbers(table, index) for index in (matched + spare if spare else ())}
+    numeric = [at for at in spare if np.isfinite(heads[at]).sum() > len(heads[at]) / 2]
+    if not numeric:
         return []
-    heads = {index: _head_numbers(table, index) for index in matched + spare}
-    rows = len(heads[matched[0]])
-    shares = [at for at in spare if len(heads[at]) == rows > 0 and ((heads[at] >= 0) & (heads[at] <= 1)).all()]
-    if not shares or any(len(heads[at]) != rows for at in matched):
-        return []
-    without = sum(heads[at] for at in matched)
-    gap_with, gap_without = np.abs(without + sum(heads[at] for at in shares) - 1).max(), np.abs(without - 1).max()
-    return shares if gap_with <= gap_without and gap_with < 0.05 else []
+    if logits:
+        doubtful = [at for at in numeric if (heads[at] % 1 > 0).any() or not (heads[matched[0]] % 1 > 0).any()]
+        return numeric if has_affix else _refuse_doubt(table, doubtful)
+    left_over = 1 - np.sum([heads[at] for at in matched], axis=0)
+    shares = [at for at in numeric if not ((heads[at] < 0) | (heads[at] > 1)).any()]
+    fitting = [at for at in shares if np.mean(heads[at] > left_over + _ROUNDING) <= 0.05]
+    if not (left_over > _ROUNDING).any():
+        return fitting if has_affix else []
+    if fitting and np.nanmedian(np.abs(left_over - np.sum([heads[at] for at in fitting], axis=0))) < _ROUNDING:
+        return fitting
+    return [] if (left_over < -_ROUNDING).any() and not has_affix else _refuse_doubt(table, shares)
 
 
-def _head_numbers(table: Table, index: int) -> np.ndarray:
-    cells = table.head(index)
+def _refuse_doubt(table: Table, columns: list[int]) -> list[int]:
+    if columns:
+        raise UsageError(
+            f"In {table.name}, {listed(table.columns[at] for at in columns)} could be for classes that no label has. "
+            "List each class's column with --proba CLASS=COLUMN,CLASS=COLUMN."
+        )
+    return []
+
+
+def _head_numbers(table: Table, index: int) -> Array:
+    cells = [cell.strip() for cell in table.head_cells(index)]
     return to_numbers(pl.Series(cells, dtype=pl.String), decimal_evidence(cells)[0]).to_numpy()

@@ -1,5 +1,7 @@
 """A table of results: a row for each data set, and a column for each model."""
 
+import re
+
 import numpy as np
 
 from evalcli.arrays import Array
@@ -7,20 +9,26 @@ from evalcli.errors import UsageError
 from evalcli.options.commands import CompareOptions
 from evalcli.reading.class_names import Values
 from evalcli.reading.columns import Wanted, read_columns
-from evalcli.reading.table import Table
-from evalcli.text import quoted
+from evalcli.reading.groups import first_repeat
+from evalcli.reading.table import Fault, Table
+from evalcli.text import listed, quoted
 
 _ROW_NAMES = ("", "dataset", "datasets", "data set", "data_set", "data", "task", "task_id", "name", "id", "index")
 
 
 def read_results(table: Table, options: CompareOptions) -> tuple[list[str], Array, int, list[str]]:
     """The models' names, their values, the number of rows dropped, and notes."""
-    named = set(table.named(*_ROW_NAMES)) | ({table.index(options.id, "--id")} if options.id else set())
-    columns = tuple(at for at in range(len(table.columns)) if at not in named and Values(table.head(at)).is_numeric)
+    named = [table.index(options.id, "--id")] if options.id else table.named(*_ROW_NAMES)
+    heads = {at: Values(table.head(at)) for at in range(len(table.columns)) if at not in named + table.named("")}
+    columns = _model_columns(heads)
     if len(columns) < 2:
         raise UsageError(f"{table.name} needs a column of numbers for each of at least two models.")
     names = [table.columns[table.index(table.columns[at], "--results")] for at in columns]
-    read = read_columns(table, Wanted(numbers={columns}), options)
+    naming = named[-1:] or [at for at in heads if at == 0 and not heads[at].is_numeric]
+    read = read_columns(table, Wanted(numbers={columns}, texts=set(naming)), options)
+    for at in naming:
+        if (row := first_repeat(read.texts[at])) is not None:
+            read.faults.append(Fault(row, at, "this data set is repeated. Give one row for each, such as its mean"))
     read.raise_first_fault()
     values = read.numbers[columns]
     if len(values) > 3 and np.array_equal(values[:, 0], values[0, 0] + np.arange(len(values))):
@@ -31,6 +39,16 @@ def read_results(table: Table, options: CompareOptions) -> tuple[list[str], Arra
     complete = values[~np.isnan(values).any(1)]
     if len(complete) < 2:
         raise UsageError(f"{table.name} needs results on at least two data sets.")
-    left_out = [name for at, name in enumerate(table.columns) if at and at not in columns and at not in named and name]
-    notes = [f"Column {quoted(name)} holds no numbers, so it is not taken for a model." for name in left_out]
+    left_out = [table.columns[at] for at in heads if at not in (*columns, *naming)]
+    notes = [f"Not taken for models: {listed(left_out)}."] if left_out else []
     return names, complete, len(values) - len(complete), table.notes + notes
+
+
+def _model_columns(heads: dict[int, Values]) -> tuple[int, ...]:
+    """Beside fractions below 1, a column of larger whole numbers holds seeds or sizes, not the same metric."""
+    numeric = {at: values for at, values in heads.items() if values.is_numeric}
+    fractions = [values for values in numeric.values() if values.is_fractional]
+    are_shares = len(fractions) > 1 and all(
+        re.match(r"-?[01]?(?:[.,]|$)", it) for each in fractions for it in each.numbers
+    )
+    return tuple(at for at, it in numeric.items() if it.is_fractional or not are_shares or it.numbers <= {"0", "1"})

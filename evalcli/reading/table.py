@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+import polars as pl
+
 from evalcli.errors import UsageError
 from evalcli.parallel import in_parallel, thread_count
 from evalcli.progress import tracked
+from evalcli.reading.frames import FramePart
 from evalcli.reading.parts import Part, Piece, Request
 from evalcli.text import listed, nearest, quoted
 
@@ -45,8 +48,15 @@ class Table:
 
     def head(self, index: int) -> list[str]:
         """A column's first cells, trimmed. Empty ones are left out."""
-        cells = next(filter(None, (part.head(index) for part in self.parts)), [])
-        return [cell.strip() for cell in cells if cell.strip()]
+        return [cell.strip() for cell in self.head_cells(index) if cell.strip()]
+
+    def head_cells(self, index: int) -> list[str]:
+        return next(filter(None, (part.head(index) for part in self.parts)), [])
+
+    def stored_type(self, index: int) -> pl.DataType | None:
+        """A column's type, in a format that has types."""
+        first = self.parts[0]
+        return first.types[index] if isinstance(first, FramePart) else None
 
     def named(self, *names: str) -> list[int]:
         """The columns that have one of these names, in any letter case."""

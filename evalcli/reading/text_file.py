@@ -139,12 +139,19 @@ def _whole_records(chunks: Iterator[bytes], skip_bytes: int, delimiter: str | No
 
 
 def _last_record_end(data: bytes, delimiter: str) -> int:
-    end, quotes = len(data), int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord('"')))
-    while quotes % 2:
-        previous = data.rfind(b"\n", 0, data.rfind(b'"', 0, end)) + 1
-        quotes -= data.count(b'"', previous, end)
-        end = previous
-    return end if end > len(LEAD) else _last_end_outside_quoted_cells(data, delimiter)
+    """The data is whole lines, and starts outside any cell."""
+    before_cell = f'{delimiter}\n" '.encode()
+    if data[data.rfind(b'"') - 1] not in before_cell:
+        # That quote cannot open a cell or be half of a doubled one, so no cell is open after it.
+        return len(data)
+    text = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(text == ord('"'))
+    if not np.isin(text.take(quotes[::2] - 1), list(before_cell[:3]), kind="table").all():
+        return _last_end_outside_quoted_cells(data, delimiter)
+    end = len(data)
+    while (before := int(quotes.searchsorted(end))) % 2:
+        end = data.rfind(b"\n", 0, int(quotes[before - 1])) + 1
+    return end
 
 
 def _last_end_outside_quoted_cells(data: bytes, delimiter: str) -> int:

@@ -15,6 +15,8 @@ _OTHER_DATES = (
     *("%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d-%B-%Y", "%d-%B-%y", "%B %d, %Y", "%B %d %Y", "%Y年%m月%d日"),
 )
 _CLOCKS = ("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p")
+# As numbers, these would sort by day or month before year.
+_DATES_LIKE_NUMBERS = {r"^[01]?\d\.(?:19|20)\d\d$": ["%m.%Y"], r"^[0-3]?\d[0-3]\d(?:19|20)\d\d$": ["%d%m%Y", "%m%d%Y"]}
 _ZONED = r"\d:\d\d(?:[.:]\d+)* ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
 
 
@@ -45,6 +47,9 @@ def _parse(names: pl.Series, time_format: str | None, decimal: str | None) -> pl
     """The times, null where one does not fit; or the formats, if several fit and disagree."""
     if time_format:
         return _in_format(names, time_format)
+    for pattern, formats in _DATES_LIKE_NUMBERS.items():
+        if names.str.contains(pattern).all() and not names.str.contains(r"^(?:19|20)\d\d[01]\d[0-3]\d$").all():
+            return formats
     # Nanoseconds since 1970 have more digits than a float holds.
     if not (integers := names.cast(pl.Int64, strict=False)).has_nulls():
         return integers
@@ -64,8 +69,9 @@ def _parse(names: pl.Series, time_format: str | None, decimal: str | None) -> pl
 
 def _iso_8601(names: pl.Series) -> pl.Series:
     spaced = names.str.replace("T", " ", literal=True).str.replace(r"^(\d{4}-\d\d)$", "${1}-01")
+    spaced = spaced.str.replace(r"^(\d{4})(\d\d)(\d\d) (\d\d)(\d\d)(\d\d)", "$1-$2-$3 $4:$5:$6")
     # A time without a zone cannot be ordered against one that has a zone, so a mix leaves nulls.
-    if not names.head(1).str.contains(_ZONED)[0]:
+    if not spaced.head(1).str.contains(_ZONED)[0]:
         return _with_any_clock(spaced, "%Y-%m-%d")
     offsets = spaced.str.replace(" ?(?:Z|UTC)$", "+00:00")
     return _first_fit(offsets, ["%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M%#z"])

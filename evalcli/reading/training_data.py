@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from evalcli.arrays import Array
 from evalcli.options.commands import RunOptions
 from evalcli.reading import roles
-from evalcli.reading.examples import Examples, choose_columns, read_examples
+from evalcli.reading.examples import Examples, Feature, choose_columns, read_examples
 from evalcli.reading.groups import first_repeat
 from evalcli.reading.plan import Needs, task_from_labels
 from evalcli.reading.population import Population, read_population
@@ -18,20 +19,26 @@ class TrainingData(NamedTuple):
     examples: Examples
     population: Population
     ids: pl.Series
-    cells: pl.DataFrame  # the features and then the label, as written; only if asked for
+    groups: pl.Series | None
+    cells: pl.DataFrame  # the features and then the label, for command models
     notes: list[str]
+
+    def row_hashes(self) -> Array:
+        columns = [self.examples.label, *(feature.values for feature in self.examples.features)]
+        return pl.DataFrame({str(place): it for place, it in enumerate(columns)}).hash_rows().to_numpy(writable=True)
 
 
 def read_training_data(table: Table, options: RunOptions, needs: Needs, with_cells: bool) -> TrainingData:
     choice = choose_columns(table, options, reserved=[options.id, options.group, options.time])
     id_column = table.index(options.id, "--id") if options.id else roles.find_id(table, None)
+    group_column = table.index(options.group, "--group") if options.group else None
     as_written = [*choice.features, choice.label] if with_cells else []
     examples = read_examples(
         table,
         choice,
         options,
         lambda labels: task_from_labels(labels, options.task, needs) == "regression",
-        as_text=as_written + ([] if id_column is None else [id_column]),
+        as_text=as_written + [at for at in (id_column, group_column) if at is not None],
     )
     to_split = read_population(table, options, options)
     placed = np.arange(len(examples.usable)) if to_split.kept is None else to_split.kept
@@ -44,5 +51,26 @@ def read_training_data(table: Table, options: RunOptions, needs: Needs, with_cel
         leak = "" if options.group else " If rows with one id belong together, keep them on one side with 'group'."
         notes.append(f"Ids are repeated or empty, so held-out predictions are numbered by row.{leak}")
         ids = None
-    cells = pl.DataFrame({table.columns[at]: examples.texts[at].replace("", None) for at in as_written})
-    return TrainingData(examples, population, pl.Series(np.flatnonzero(kept) + 1) if ids is None else ids, cells, notes)
+    cells = pl.DataFrame()
+    if with_cells:
+        columns = [
+            _plain(examples.texts[at], feature) for at, feature in zip(choice.features, examples.features, strict=True)
+        ]
+        label = Feature(examples.label_name, examples.label, examples.classes.names if examples.classes else None)
+        cells = pl.DataFrame([*columns, _plain(examples.texts[choice.label], label)])
+    ids = pl.Series(np.flatnonzero(kept) + 1) if ids is None else ids
+    groups = None if group_column is None else examples.texts[group_column]
+    return TrainingData(examples, population, ids, groups, cells, notes)
+
+
+def _plain(cells: pl.Series, feature: Feature) -> pl.Series:
+    """The cells as written, unless a command would misread them, as it would 2,5 or both Yes and yes."""
+    written = cells.replace("", None).alias(feature.name)
+    if feature.levels is not None:
+        meant = pl.Series(feature.name, [*feature.levels, None], pl.String).gather(feature.values)
+        return written if written.n_unique() == meant.n_unique() else meant
+    numbers = pl.Series(feature.name, feature.values, nan_to_null=True)
+    reads_alike = (
+        written.cast(pl.Float64, strict=False).equals(numbers) and written.null_count() == numbers.null_count()
+    )
+    return written if reads_alike else numbers

@@ -23,8 +23,9 @@ from evalcli.reading.table import Table
 from evalcli.splitting.split import ROLE_NAMES, SIDES, Split
 from evalcli.splitting.writing import Copier
 
+_FORMATS = {".csv": "text", ".tsv": "text", ".jsonl": "JSON", ".json": "JSON", ".parquet": "Parquet", ".xlsx": "Excel"}
 STDOUT = Path("-")
-_OWN_FILE = re.compile(r"[0-9-]+(?:/(?:train|validation|test)\.\w+)?")
+_OWN_FILE = re.compile(r"[0-9-]+(?:/(?:train|validation|test)\.(?:csv|tsv|jsonl|parquet))?")
 
 
 def destination(table: Table, options: SplitOptions, is_frame: bool) -> Path | None:
@@ -36,10 +37,9 @@ def destination(table: Table, options: SplitOptions, is_frame: bool) -> Path | N
         return options.dir
     first = table.parts[0]
     if options.output:
-        is_parquet = isinstance(first, FramePart)
-        if options.output.suffix.lower() in (
-            (".csv", ".tsv", ".gz", ".jsonl") if is_parquet else (".parquet", ".xlsx")
-        ):
+        suffix = Path(options.output.name.lower().removesuffix(".gz")).suffix
+        is_packed_parquet = isinstance(first, FramePart) and options.output.suffix == ".gz"
+        if is_packed_parquet or _FORMATS.get(suffix, _FORMATS[first.suffix]) != _FORMATS[first.suffix]:
             raise UsageError(
                 f"A split keeps its input's format, so name the output *{first.suffix}, not {options.output}."
             )
@@ -54,10 +54,16 @@ def destination(table: Table, options: SplitOptions, is_frame: bool) -> Path | N
 def _refuse_foreign_files(folder: Path) -> None:
     """--force replaces the whole folder, so it must hold nothing but an earlier split."""
     for path in folder.rglob("*") if folder.is_dir() else ():
-        if not _OWN_FILE.fullmatch(path.relative_to(folder).as_posix()) or (path.parent == folder and path.is_file()):
+        if not _OWN_FILE.fullmatch(path.relative_to(folder).as_posix()) or (
+            path.parent == folder and not _is_round(path)
+        ):
             raise UsageError(
                 f"{folder} holds {path.relative_to(folder)}, which is no part of a split. Choose another --dir."
             )
+
+
+def _is_round(path: Path) -> bool:
+    return path.is_dir() and {"train", "test"} <= {file.stem for file in path.iterdir()}
 
 
 def added_columns(split: Split, names: list[str], kept: Array | None, rows: int) -> pl.DataFrame:

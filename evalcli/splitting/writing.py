@@ -19,6 +19,7 @@ from evalcli.reading.json_lines import JsonLinesPart
 from evalcli.reading.parts import Piece
 from evalcli.reading.table import Table
 from evalcli.reading.text_file import SWAP_CR_LF, TextFile
+from evalcli.text import quoted
 
 Change = Callable[[pl.DataFrame, slice], pl.DataFrame]
 
@@ -71,7 +72,11 @@ class Copier:
 
     def _sink(self, frame: pl.LazyFrame, out: IO[bytes]) -> None:
         try:
-            frame.sink_parquet(out)
+            # Pandas keeps its index and its own types here. The stored Arrow schema would lack the added columns.
+            stored = pl.read_parquet_metadata(self.first.path) if self.first.path else {}
+            frame.sink_parquet(
+                out, metadata={name: it for name, it in stored.items() if name != "ARROW:schema"} or None
+            )
         except pl.exceptions.PolarsError as error:
             raise UsageError(f"Cannot copy {self.table.name}: {str(error).splitlines()[0]}") from None
 
@@ -141,6 +146,9 @@ def _with_cells(lines: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
 def _with_keys(lines: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
     text = lines.to_series().str.strip_suffix("}")
     for column in added:
+        mentions = lines.to_series().filter(text.str.contains(json.dumps(column.name), literal=True))
+        if any(column.name in json.loads(line) for line in mentions):
+            raise UsageError(f"Some rows already have the key {quoted(column.name)}. Name the new one with --column.")
         value = column.cast(pl.String) if column.dtype.is_integer() else '"' + column.cast(pl.String) + '"'
         text = text + f", {json.dumps(column.name)}: " + value.fill_null("null")
     return (text.str.replace(r"^\{\s*, ", "{") + "}").to_frame()
