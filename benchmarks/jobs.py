@@ -132,6 +132,7 @@ SHAPES = [
     Job("compare auc, f1, accuracy", "compare two-{n}.csv --score a --score b --metrics auc,f1,accuracy"),
     Job("split, 10 rows a group", "split patients-{n}.csv --kfold 10 --group patient -o out.csv"),
     Job("split by time", "split days-{n}.csv --kfold 5 --time day -o out.csv"),
+    Job("split, long text cells", "split text-{n}.csv --kfold 5 -o out.csv"),
     Job("split, 200 columns", "split wide-{n}.csv --holdout 0.2 -o out.csv"),
 ]
 SIZES = (K, M, 10 * M)

@@ -101,7 +101,9 @@ def any_dialect_reads_alike(chance: random.Random):
         ["note", "label", "score", "other"],
         *([a, y, str(s).replace(".", ",") if comma else s, b] for a, y, s, b in rows),
     ]
-    writer.writerows(table)
+    for row in table:
+        writer.writerow(row)
+        text.write(chance.choice(["\n", "\r\n", delimiter * 3 + "\n"]) if chance.random() < 0.05 else "")
     encoding = chance.choice(["utf-8", "utf-8-sig", "utf-16"])
     Path("f.csv").write_bytes(text.getvalue().encode(encoding))
     brier = sum((y - s) ** 2 for _, y, s, _ in rows) / len(rows)

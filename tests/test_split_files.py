@@ -150,10 +150,10 @@ def test_a_folder_that_only_looks_like_a_split_is_kept(cli):
         assert Path(name).read_text() == "mine"
 
 
-def test_parquet_keeps_what_pandas_stored_in_it():
-    pl.DataFrame({"x": [1, 2]}).write_parquet("d.parquet", metadata={"pandas": "{}"})
+def test_parquet_keeps_its_metadata():
+    pl.DataFrame({"x": [1, 2]}).write_parquet("d.parquet", metadata={"origin": "lab 3"})
     evalcli.split("d.parquet", kfold=2)
-    assert pl.read_parquet_metadata("d.split.parquet")["pandas"] == "{}"
+    assert pl.read_parquet_metadata("d.split.parquet")["origin"] == "lab 3"
 
 
 def test_a_key_late_in_json_lines_clashes_too(cli):

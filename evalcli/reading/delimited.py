@@ -1,6 +1,7 @@
 """CSV and its kin. Polars parses blocks that are provably regular; the csv module judges any other."""
 
 import csv
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -14,7 +15,7 @@ from evalcli.options.shared import Reading
 from evalcli.reading import totals
 from evalcli.reading.dialect import Row, filled_rows, find_header, rows_of
 from evalcli.reading.parts import HEAD_ROWS, Batch, Request, key, text_batch
-from evalcli.reading.regularity import is_regular
+from evalcli.reading.regularity import is_regular, regular_rows
 from evalcli.reading.text_file import BLOCK_BYTES, HEAD_BYTES, LEAD, Block, TextFile
 from evalcli.text import counted, quoted
 
@@ -92,33 +93,48 @@ class DelimitedPiece:
         return self.block.length()
 
     def records(self, rows: int | None = None) -> pl.DataFrame:
-        """`rows`, if known, spares the careful reading where each line is a row."""
-        lines = self.block.frame()
-        if len(lines) == rows:
-            return lines.select(pl.col("line").str.strip_chars_end("\r")) if b"\r" in self.block.led else lines
-        texts = self._lines
-        whole = ["".join(texts[row.start : row.end]).rstrip("\r\n") for row in self._careful[0]]
-        return pl.DataFrame({"line": whole}, {"line": pl.String})
+        """`rows`, if known, spares the careful reading of a regular block."""
+        led, part = self.block.led, self.part
+        if len(lines := self.block.frame()) != rows:
+            lines = self.block._replace(led=(led := self._without_blank_rows())).frame()
+        if len(lines) != rows and rows and is_regular(led, part.separator, rows, len(part.columns), False):
+            lines = pl.DataFrame({"line": regular_rows(led)}).cast(pl.String)
+        if len(lines) != rows:
+            whole = ["".join(self._lines[row.start : row.end]).removesuffix("\n") for row in self._careful[0]]
+            lines = pl.DataFrame({"line": whole}, {"line": pl.String})
+        return lines.select(pl.col("line").str.strip_chars_end("\r")) if b"\r" in led else lines
+
+    def _without_blank_rows(self) -> bytes:
+        """Among quotes, a blank line could be part of a cell, so only those at the end go."""
+        led, blank = self.block.led, b" \r\n" + self.part.separator.encode()
+        if b'"' in led:
+            return led[: led.index(b"\n", len(led.rstrip(blank))) + 1]
+        return re.sub(rb"\n[%b]*\n" % re.escape(blank), b"\n", led)
 
     def _parse_quickly(self, request: Request) -> pl.DataFrame | None:
-        if self._may_hold_totals() or self.block.led == LEAD:
+        if self._may_hold_totals():
             return None
+        if (frame := self._parse_regular(self.block.led, request)) is not None:
+            return frame
+        return self._parse_regular(led, request) if (led := self._without_blank_rows()) != self.block.led else None
+
+    def _parse_regular(self, led: bytes, request: Request) -> pl.DataFrame | None:
         typed = request.numbers - request.texts
         # With a decimal comma, polars would still read the thousands point of 1.234 as a decimal one.
-        if typed and not (request.decimal == "," and b"." in self.block.led):
-            frame = self._read(request, typed)
+        if typed and not (request.decimal == "," and b"." in led):
+            frame = self._read(led, request, typed)
             if frame is not None and not any(column.has_nulls() for column in frame):
-                return frame if self._is_regular(frame) else None
-        frame = self._read(request, frozenset())
-        if frame is None or not self._is_regular(frame) or self._may_hold_non_data(frame, request):
+                return frame if self._is_regular(led, frame) else None
+        frame = self._read(led, request, frozenset())
+        if frame is None or not self._is_regular(led, frame) or self._may_hold_non_data(frame, request):
             return None
         return frame
 
-    def _read(self, request: Request, typed: frozenset[int]) -> pl.DataFrame | None:
+    def _read(self, led: bytes, request: Request, typed: frozenset[int]) -> pl.DataFrame | None:
         schema = {key(at): pl.Float64 if at in typed else pl.String for at in range(len(self.part.columns))}
         with suppress(pl.exceptions.PolarsError):
             return pl.read_csv(
-                self.block.led,
+                led,
                 skip_lines=1,
                 has_header=False,
                 separator=self.part.separator,
@@ -128,10 +144,10 @@ class DelimitedPiece:
             )
         return None
 
-    def _is_regular(self, frame: pl.DataFrame) -> bool:
+    def _is_regular(self, led: bytes, frame: pl.DataFrame) -> bool:
         width, last = len(self.part.columns), frame.get_column(key(len(self.part.columns) - 1), default=None)
         none_short = last is not None and not last.has_nulls()
-        return is_regular(self.block.led, self.part.separator, len(frame), width, none_short)
+        return is_regular(led, self.part.separator, len(frame), width, none_short)
 
     def _may_hold_non_data(self, frame: pl.DataFrame, request: Request) -> bool:
         """Whether some row is blank, or a second header, as far as these columns show."""

@@ -3,6 +3,8 @@
 Polars pads short rows, and passes long rows and stray quotes in columns that it is not asked for.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from evalcli.arrays import Array
@@ -30,6 +32,14 @@ def is_regular(led: bytes, delimiter: str, rows: int, width: int, none_short: bo
     return (
         len(marks) == rows * width + 1 and int(np.count_nonzero(ends_row)) == rows + 1 and bool(ends_row[::width].all())
     )
+
+
+def regular_rows(led: bytes) -> list[bytes]:
+    """The rows of a regular block, whose quoted cells may hold line breaks."""
+    text = np.frombuffer(led, np.uint8)
+    ends = np.flatnonzero(text == _LF)
+    ends = ends[np.flatnonzero(text == _QUOTE).searchsorted(ends) % 2 == 0]
+    return [led[start + 1 : end] for start, end in pairwise(ends.tolist())]
 
 
 def _quotes_enclose_cells(text: Array, is_mark: Array, quotes: Array) -> bool:

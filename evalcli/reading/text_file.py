@@ -1,9 +1,7 @@
 """A text file as blocks of UTF-8 that end where records end, whatever its encoding and compression."""
 
 import codecs
-import gzip
 import re
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +9,7 @@ from typing import NamedTuple
 import chardet
 import numpy as np
 import polars as pl
+from zlib_ng import gzip_ng, zlib_ng
 
 from evalcli import limits
 from evalcli.errors import UsageError
@@ -93,10 +92,10 @@ class TextFile:
 
     def _stored(self, size: int) -> Iterator[bytes]:
         try:
-            with gzip.open(self.path) if self.gzipped else self.path.open("rb") as file:
+            with gzip_ng.open(self.path) if self.gzipped else self.path.open("rb") as file:
                 while chunk := file.read(size):
                     yield chunk
-        except (OSError, EOFError, zlib.error) as error:
+        except (OSError, EOFError, zlib_ng.error) as error:
             raise UsageError(f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}.") from None
 
     def _chunks(self, size: int) -> Iterator[bytes]:

@@ -72,7 +72,7 @@ class Copier:
 
     def _sink(self, frame: pl.LazyFrame, out: IO[bytes]) -> None:
         try:
-            # Pandas keeps its index and its own types here. The stored Arrow schema would lack the added columns.
+            # The file's own metadata is kept, but for its Arrow schema, which lacks the added columns.
             stored = pl.read_parquet_metadata(self.first.path) if self.first.path else {}
             frame.sink_parquet(
                 out, metadata={name: it for name, it in stored.items() if name != "ARROW:schema"} or None
