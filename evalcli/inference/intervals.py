@@ -127,11 +127,17 @@ def _widened(low: float, high: float, value: float, resampled: Array, measure: M
     if measure.metric.skew == "maximum":
         # Resamples overshoot the value, which overshoots the truth by more. Simulation sets the factor.
         return max(low - 4 * max(float(resampled.mean()) - value, 0), measure.metric.range[0]), high
-    if measure.metric.skew == "loss" and low > 0:
-        # A small sample often lacks the rare large losses. On a log scale, reach as far up as down, but no
-        # further than any resample did.
-        return low, max(high, min(value / low * value, float(resampled.max())))
+    if measure.metric.skew == "loss" and measure.metric.direction == "lower":
+        return low, _worse_end(low, high, value, resampled)
+    if measure.metric.skew == "loss":
+        return min(low, 1 - _worse_end(1 - high, 1 - low, 1 - value, 1 - resampled)), high
     return low, high
+
+
+def _worse_end(low: float, high: float, loss: float, resampled: Array) -> float:
+    """A small sample often lacks the rare large losses. So on a log scale, reach as far up as down, though no
+    further than any resample did."""
+    return max(high, min(loss / low * loss if low > 0 else np.inf, float(resampled.max())))
 
 
 def _mended(found: list[Interval], tallies: Tallies, measure: Measure, level: float) -> list[Interval]:

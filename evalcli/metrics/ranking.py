@@ -46,7 +46,7 @@ def auc(r: Ranked) -> Array:
     "sum of precision times the rise in recall, over thresholds",
     aliases=("average_precision",),
     interval="logit",
-    skew="maximum",
+    skew="loss",
     undefined=NO_POSITIVES,
 )
 def ap(r: Ranked) -> Array:

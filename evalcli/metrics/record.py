@@ -41,7 +41,7 @@ class Metric:
     # For a proportion: the rows that it is a share of.
     trials: Callable[[Confusion], Array] | None = None
     interval: Literal["bootstrap", "wilson", "delong", "logit", "none"] = "bootstrap"
-    # How plain bootstrap percentiles fall short: a "maximum" is biased upwards, and a "loss" has a long upper tail.
+    # How plain bootstrap percentiles fall short: a "maximum" is biased upwards, and a "loss" has a long bad tail.
     skew: Literal["", "maximum", "loss"] = ""
     # The value is a number of rows.
     is_count: bool = False
