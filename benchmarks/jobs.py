@@ -39,7 +39,9 @@ TARGETS = [
     ),
     Job("score, 10M tied scores, text labels", f"score tied-{10 * M}.csv {RANKING}", FAST_PEERS, "1x, half the memory"),
     Job("score, 1,000 rows", f"score distinct-{K}.csv {RANKING}", ("sklearn", "polars_ds"), "3x scikit-learn"),
-    Job("sweep, 10M", f"sweep distinct-{10 * M}.csv", ("rapidstats_sweep",), "3x", lambda out: out["best"]),
+    Job(
+        "sweep, 10M", f"sweep distinct-{10 * M}.csv", ("rapidstats_sweep", "parse_only"), "3x", lambda out: out["best"]
+    ),
     Job(
         "score --by, 1M in 10,000 groups",
         f"score groups-{M}.csv {RANKING} --by slice",
@@ -54,7 +56,12 @@ TARGETS = [
         f"score predicted-{10 * M}.csv --metrics f1 --task multiclass",
         ("sklearn_predicted",),
     ),
-    Job("score, 10M regression", f"score regression-{10 * M}.csv --metrics rmse,mae,r2", ("sklearn_regression",), "3x"),
+    Job(
+        "score, 10M regression",
+        f"score regression-{10 * M}.csv --metrics rmse,mae,r2",
+        ("sklearn_regression", "parse_only"),
+        "3x",
+    ),
     Job(
         "bootstrap, 100,000 x 1,000",
         f"score distinct-{100 * K}.csv {RANKING} --ci --ci-method bootstrap",

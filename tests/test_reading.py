@@ -375,3 +375,15 @@ def test_typed_numbers_have_no_decimal_mark():
     write("d/a.csv", "y;pred\n1,5;2,5\n")
     pl.DataFrame({"y": [1.234], "pred": [2.234]}).cast(pl.Float32).write_parquet("d/b.parquet")
     assert evalcli.score("d", metrics="mae").metrics["mae"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("width", [3, 12, 70])
+@pytest.mark.parametrize("changes", [(0, 0), (1, -1), (-1, 1), (0, 1), (-1, 0)])
+def test_every_row_is_counted_in_columns_that_are_not_used(width, changes):
+    rows = ["1,0.5" + ",x" * (width + change) for change in (0, *changes, 0, 0)]
+    path = write("p.csv", "label,score" + "".join(f",c{it}" for it in range(width)) + "\n" + "\n".join(rows))
+    if any(changes):
+        with pytest.raises(evalcli.UsageError, match=f"line {3 if changes[0] else 4}: the row has"):
+            evalcli.score(path, metrics="tp")
+    else:
+        assert evalcli.score(path, metrics="tp").metrics == {"tp": 5}

@@ -24,6 +24,8 @@ def main() -> NoReturn:
     gc.disable()
     # BLAS threads take time to start, and would change the last digits of a fit.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # Arrays here are touched once or twice, and on virtual machines fresh huge pages cost more than they save.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     signal.signal(signal.SIGTERM, _terminate)
     status = run_command_line(sys.argv[1:])
     # Tearing the interpreter down would only add to a short run.

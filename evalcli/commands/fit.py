@@ -22,8 +22,10 @@ def execute(sources: list[Any], options: FitOptions) -> FitResult:
         raise UsageError("Choose --model: linear for values, logit or probit for two classes, or concept for rules.")
     if options.penalty and options.model not in ("linear", "logit"):
         raise UsageError("--penalty works with --model linear and --model logit.")
-    if options.model != "concept":
-        require_extra("models", f"--model {options.model}", "sklearn", "statsmodels")
+    if options.penalty or options.model in ("logit", "probit"):
+        require_extra(
+            "models", "--penalty" if options.penalty else f"--model {options.model}", "sklearn", "statsmodels"
+        )
     table = open_table(sources[0], options)
     protect_inputs(options, [table])
     examples = read_examples(table, choose_columns(table, options), options, lambda _: options.model == "linear")

@@ -1,8 +1,9 @@
-"""Linear, logit and probit models by maximum likelihood. statsmodels does the fitting."""
+"""Linear, logit and probit models by maximum likelihood. SciPy and statsmodels do the fitting."""
 
+import math
 import warnings
 from contextlib import suppress
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -18,55 +19,50 @@ _MOST_ITERATIONS = 50
 _FLAT = 1e3
 
 
+class _Fitted(NamedTuple):
+    """On the orthogonal basis."""
+
+    params: Array
+    covariance_root: Array
+    to_design: Array
+    log_likelihood: float
+    goodness: dict[str, float]
+    degrees_of_freedom: float = math.inf
+
+
 def fit_by_likelihood(design: Design, label: Array, model: str, level: float) -> tuple[dict[str, Coefficient], Values]:
-    fitted, to_design = _least_squares(design, label) if model == "linear" else _binary(design, label, model)
-    to_user = design.unscaling() @ to_design
+    fitted = _least_squares(design, label) if model == "linear" else _binary(design, label, model)
+    to_user = design.unscaling() @ fitted.to_design
     estimates = to_user @ fitted.params
     # Through a square root of the covariance, since to_user @ cov @ to_user.T cancels badly where columns are alike.
-    root = np.linalg.cholesky(fitted.normalized_cov_params) * np.sqrt(fitted.scale)
-    errors = np.linalg.norm(to_user @ root, axis=1)
-    if model == "linear":
-        is_exact = fitted.ssr <= (1e-14 * np.linalg.norm(label)) ** 2
-        statistics = estimates / (np.nan if is_exact else errors)
-        p, critical = (
-            2 * special.stdtr(fitted.df_resid, -np.abs(statistics)),
-            -special.stdtrit(fitted.df_resid, (1 - level) / 2),
-        )
-        fit = {"r2": fitted.rsquared, "adjusted_r2": fitted.rsquared_adj}
-    else:
-        statistics, is_exact = estimates / errors, False
-        p, critical = 2 * special.ndtr(-np.abs(statistics)), -special.ndtri((1 - level) / 2)
-        share = label.mean()
-        fit = {"r2": 1 - fitted.llf / (len(label) * (share * np.log(share) + (1 - share) * np.log1p(-share)))}
-    fit |= {"log_likelihood": np.nan if is_exact else fitted.llf, "aic": np.nan if is_exact else fitted.aic}
+    errors = np.linalg.norm(to_user @ fitted.covariance_root, axis=1)
+    statistics = estimates / np.where(errors > 0, errors, np.nan)
+    p = 2 * special.stdtr(fitted.degrees_of_freedom, -np.abs(statistics))
+    half = -special.stdtrit(fitted.degrees_of_freedom, (1 - level) / 2) * errors
     odds = np.exp(estimates) if model == "logit" else np.full(len(estimates), np.nan)
-    columns = zip(
-        estimates,
-        errors,
-        statistics,
-        p,
-        estimates - critical * errors,
-        estimates + critical * errors,
-        odds,
-        strict=True,
-    )
+    columns = zip(estimates, errors, statistics, p, estimates - half, estimates + half, odds, strict=True)
     terms = [Coefficient(float(estimate), *map(number, rest)) for estimate, *rest in columns]
+    fit = fitted.goodness | {"log_likelihood": fitted.log_likelihood, "aic": 2 * (len(terms) - fitted.log_likelihood)}
     return dict(zip([INTERCEPT, *design.names], terms, strict=True)), {name: number(it) for name, it in fit.items()}
 
 
-def _least_squares(design: Design, label: Array) -> tuple[Any, Array]:
+def _least_squares(design: Design, label: Array) -> _Fitted:
+    """On an orthonormal basis this is a projection, so the QR factorisation leaves nothing for a solver to do."""
     if label.min() == label.max():
         raise UsageError("The label is constant, so there is nothing to explain.")
     basis, to_design = orthogonal_basis(design)
-    from statsmodels.regression.linear_model import OLS
+    (rows, width), params = basis.shape, label @ basis
+    residual = np.square(label - basis @ params).sum()
+    # What is left of an exact fit is rounding, and no noise to test against.
+    residual *= residual > (1e-14 * np.linalg.norm(label)) ** 2
+    unexplained = residual / np.square(label - label.mean()).sum()
+    goodness = {"r2": 1 - unexplained, "adjusted_r2": 1 - unexplained * (rows - 1) / (rows - width)}
+    log_likelihood = -rows / 2 * (np.log(2 * np.pi * residual / rows) + 1)
+    root = np.eye(width) * np.sqrt(residual / (rows - width))
+    return _Fitted(params, root, to_design, log_likelihood, goodness, rows - width)
 
-    model = OLS(label, basis, hasconst=True)
-    # The basis is orthonormal, so its pseudo-inverse and rank are known, and statsmodels need not factor it again.
-    model.pinv_wexog, model.rank, model.normalized_cov_params = basis.T, basis.shape[1], np.eye(basis.shape[1])
-    return model.fit(), to_design
 
-
-def _binary(design: Design, label: Array, model: str) -> tuple[Any, Array]:
+def _binary(design: Design, label: Array, model: str) -> _Fitted:
     from statsmodels.discrete.discrete_model import Logit, Probit
 
     hits = label == 1
@@ -88,7 +84,8 @@ def _binary(design: Design, label: Array, model: str) -> tuple[Any, Array]:
         fitted = unfitted.fit(disp=False, maxiter=_MOST_ITERATIONS, callback=steps.append)
         covariance = fitted.normalized_cov_params
         if fitted.mle_retvals["converged"] and covariance is not None and fitted.bse.max() < _FLAT:
-            return fitted, to_design
+            mcfadden = 1 - fitted.llf / (len(label) * -(special.entr(label.mean()) + special.entr(1 - label.mean())))
+            return _Fitted(fitted.params, np.linalg.cholesky(covariance), to_design, fitted.llf, {"r2": mcfadden})
     variances = np.ones(len(to_design)) if covariance is None else (to_design @ covariance @ to_design.T).diagonal()
     diverging = _diverging(design.names, np.abs(to_design @ steps[-1])[1:], variances[1:])
     raise _separated(f"{listed(diverging)} together separate the classes")

@@ -9,6 +9,7 @@ import numpy as np
 
 from evalcli.arrays import Array
 
+_WIDE = 8
 _QUOTE, _CR, _LF = b'"\r\n'
 
 
@@ -18,6 +19,9 @@ def is_regular(led: bytes, delimiter: str, rows: int, width: int, none_short: bo
     is_mark = text == ord(delimiter)
     if none_short and not has_quotes:
         return int(np.count_nonzero(is_mark)) == rows * (width - 1)
+    if width > _WIDE and not has_quotes:
+        ends = np.flatnonzero(text == _LF)
+        return np.array_equal(_count_before(is_mark, ends), np.arange(rows + 1) * (width - 1))
     is_mark |= text == _LF
     if has_quotes:
         is_mark |= text == _QUOTE
@@ -32,6 +36,14 @@ def is_regular(led: bytes, delimiter: str, rows: int, width: int, none_short: bo
     return (
         len(marks) == rows * width + 1 and int(np.count_nonzero(ends_row)) == rows + 1 and bool(ends_row[::width].all())
     )
+
+
+def _count_before(is_mark: Array, places: Array) -> Array:
+    """How many marks come before each place. Counting 64 at a time beats listing them where they are many."""
+    packed = np.packbits(is_mark, bitorder="little")
+    words = np.append(packed, np.zeros(8 - len(packed) % 8, np.uint8)).view("<u8")
+    from_place_on = words.take(places >> 6) >> (places & 63).astype(np.uint64)
+    return np.bitwise_count(words).cumsum(dtype=np.int64).take(places >> 6) - np.bitwise_count(from_place_on)
 
 
 def regular_rows(led: bytes) -> list[bytes]:

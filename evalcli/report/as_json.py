@@ -1,4 +1,4 @@
-"""Strict JSON at full precision, with a line for each key and for each item of a list."""
+"""Strict JSON at full precision, with a line for each key and for each item of a short list."""
 
 import json
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from typing import Any
 
 from evalcli.results import Columns, Curve, Result, listed_fields
 
+_MOST_LINES = 1000
 _SLICE_ROWS = 1 << 18
 _dumps = json.JSONEncoder(allow_nan=False, check_circular=False, default=listed_fields).encode
 
@@ -22,7 +23,12 @@ def json_text(result: Result) -> Iterator[str]:
 def _value(value: Any) -> Iterator[str]:
     if isinstance(value, Columns):
         yield from _long_table(value)
-    elif isinstance(value, list) and value and is_dataclass(value[0]):
+    elif (
+        isinstance(value, list)
+        and value
+        and is_dataclass(value[0])
+        and (len(value) <= _MOST_LINES or isinstance(value[0], Curve))
+    ):
         for place, item in enumerate(value):
             yield ",\n    " if place else "[\n    "
             yield from _curve(item) if isinstance(item, Curve) else [_dumps(item)]
