@@ -60,9 +60,20 @@ def part_values(score: Array, label: Array, positive: int) -> tuple[Side, Side]:
             np.negative(values, out=keys[at : at + len(values)])
 
     each_chunk(fill, len(label))
-    for _ in in_parallel(np.ndarray.sort, (misses, hits), threads=None if len(label) > CHUNK_ROWS else 1):
-        pass
+    _sort_in_place(misses, hits)
     return Side(hits, None, np.array([0, len(hits)])), Side(misses, None, np.array([0, len(misses)]))
+
+
+def _sort_in_place(one: Array, other: Array) -> None:
+    """One class is often far larger. Parting it at its median first is cheap, and keeps two threads busy."""
+    larger, smaller = sorted((one, other), key=len, reverse=True)
+    if (middle := len(larger) // 2) < CHUNK_ROWS // 2:
+        larger.sort()
+        smaller.sort()
+        return
+    larger.partition(middle)
+    for _ in in_parallel(np.ndarray.sort, (larger[:middle], larger[middle:], smaller)):
+        pass
 
 
 def _count_values(score: Array, label: Array, positive: int) -> tuple[Side, Side]:
