@@ -76,7 +76,8 @@ def _cross_validate(columns: Array, label: Array, is_linear: bool, penalty: str,
         train, test, scaler = each.counts("train"), each.counts("test"), StandardScaler()
         trained, tested, truth = scaler.fit_transform(columns[train]), scaler.transform(columns[test]), label[test]
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
+            # Rough fits are enough to rank the strengths, and the library's notices are not the user's to act on.
+            warnings.simplefilter("ignore")
             path = _path(trained, label[train], is_linear, penalty, strengths, tolerance=1e-4)
             outputs = (tested @ fitted.coef_.ravel() + fitted.intercept_ for fitted in path)
             losses.append(
