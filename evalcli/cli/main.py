@@ -50,7 +50,7 @@ def run_command_line(words: list[str]) -> int:
         return CLOSED_PIPE
     except KeyboardInterrupt as interrupt:
         return 128 + signal.SIGTERM if isinstance(interrupt, _Terminated) else INTERRUPTED
-    except BaseException as error:  # Polars panics, and a model's sys.exit(1), are no Exceptions.
+    except BaseException as error:  # A polars panic is no Exception.
         return _report_crash(error)
     return status
 

@@ -5,7 +5,7 @@ from evalcli.errors import UsageError
 from evalcli.evaluation.compare import evaluate_compare
 from evalcli.evaluation.curves import curves_of
 from evalcli.metrics.names import parse_measures
-from evalcli.metrics.rules import FIELDS, GROUP_FIELDS, INTERVAL_FIELDS, parse_rules, with_gated
+from evalcli.metrics.rules import FIELDS, FIELDS_NEEDING_GROUPS, INTERVAL_FIELDS, parse_rules, with_gated
 from evalcli.options.commands import CompareOptions
 from evalcli.options.resolve import resolve
 from evalcli.reading.plan import Needs
@@ -65,7 +65,7 @@ def _check_design(sources: list[Any], options: CompareOptions) -> None:
 def _refused_fields(options: CompareOptions) -> dict[str, str]:
     if options.folds:
         return dict.fromkeys(INTERVAL_FIELDS, "is not known over folds, though .diff_low and .diff_high are")
-    return {} if options.by else dict.fromkeys((*GROUP_FIELDS, "diff_min", "diff_max"), "needs --by or --folds")
+    return {} if options.by else dict.fromkeys(FIELDS_NEEDING_GROUPS, "needs --by or --folds")
 
 
 def _default_metric(dataset: Dataset) -> str:

@@ -12,7 +12,7 @@ from evalcli.evaluation.scores import with_class_names
 from evalcli.evaluation.split import on_identical_rows, split_notes
 from evalcli.metrics.names import parse_measures
 from evalcli.metrics.record import Measure
-from evalcli.metrics.rules import GROUP_FIELDS, INTERVAL_FIELDS, Rule, parse_rules, with_gated
+from evalcli.metrics.rules import FIELDS_NEEDING_GROUPS, INTERVAL_FIELDS, Rule, parse_rules, with_gated
 from evalcli.models.children import Children
 from evalcli.models.command import CommandLearner
 from evalcli.models.estimator import EstimatorLearner, Workers
@@ -70,7 +70,7 @@ def _run(source: Any, options: RunOptions) -> RunResult:
 
 def _refused_fields(options: RunOptions) -> dict[str, str]:
     if is_one_test_set(options):
-        return dict.fromkeys((*GROUP_FIELDS, "diff_min", "diff_max"), "needs results for several rounds")
+        return dict.fromkeys(FIELDS_NEEDING_GROUPS, "needs results for several rounds")
     return dict.fromkeys(INTERVAL_FIELDS, "is not known over rounds, though .min, .diff_low and .diff_high are")
 
 

@@ -7,7 +7,7 @@ from evalcli.evaluation.curves import curves_of
 from evalcli.evaluation.gates import needing_intervals
 from evalcli.evaluation.score import evaluate_score
 from evalcli.metrics.names import parse_measures
-from evalcli.metrics.rules import DIFF_FIELDS, GROUP_FIELDS, TEST_FIELDS, parse_rules, with_gated
+from evalcli.metrics.rules import DIFF_FIELDS, FIELDS_NEEDING_GROUPS, TEST_FIELDS, parse_rules, with_gated
 from evalcli.options.commands import ScoreOptions
 from evalcli.options.resolve import resolve
 from evalcli.reading.plan import Needs
@@ -53,5 +53,5 @@ def execute(sources: list[Any], options: ScoreOptions) -> ScoreResult:
 
 def _refused_fields(options: ScoreOptions) -> dict[str, str]:
     refused = dict.fromkeys(TEST_FIELDS, "needs both models' predictions, and so `evalcli compare`")
-    refused |= {} if options.by else dict.fromkeys((*GROUP_FIELDS, "diff_min", "diff_max"), "needs --by")
+    refused |= {} if options.by else dict.fromkeys(FIELDS_NEEDING_GROUPS, "needs --by")
     return refused | ({} if options.baseline else dict.fromkeys(DIFF_FIELDS, "needs --baseline"))

@@ -10,16 +10,12 @@ from evalcli.metrics.record import Family
 from evalcli.reading.sample import Sample
 
 
-def each_group(samples: Sequence[Sample]) -> Iterator[list[Sample]]:
-    """For each group, its rows of each of these samples, which share their groups."""
-    group = samples[0].group
-    if group is None:
-        yield list(samples)
+def each_group(sample: Sample) -> Iterator[Sample]:
+    if sample.group is None:
+        yield sample
         return
-    ends = np.bincount(group, minlength=samples[0].groups).cumsum()
-    pooled = [sample.pooled() for sample in samples]
-    for rows in np.split(group.argsort(kind="stable"), ends[:-1]):
-        yield [sample.take(rows) for sample in pooled]
+    ends = np.bincount(sample.group, minlength=sample.groups).cumsum()
+    yield from map(sample.pooled().take, np.split(sample.group.argsort(kind="stable"), ends[:-1]))
 
 
 def distinct_rows(samples: Sequence[Sample], family: Family) -> list[Sample]:

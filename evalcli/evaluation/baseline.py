@@ -14,7 +14,7 @@ from evalcli.evaluation.gates import Reference
 from evalcli.evaluation.scores import Scores
 from evalcli.metrics.names import parse_measure
 from evalcli.metrics.record import Measure
-from evalcli.metrics.rules import DIFF_FIELDS, Rule
+from evalcli.metrics.rules import DIFF_FIELDS, GROUP_DIFF_FIELDS, Rule
 from evalcli.options.commands import ScoreOptions
 from evalcli.results import Key, ScoreResult, Values
 from evalcli.text import key_text, listed, quoted
@@ -24,7 +24,7 @@ class Baseline:
     def __init__(self, path: Path, rules: Sequence[Rule], options: ScoreOptions) -> None:
         self.path, self.options = path, options
         self._stored = _load(path)
-        self._by_groups = any(rule.field in ("diff_min", "diff_max") for rule in rules)
+        self._by_groups = any(rule.field in GROUP_DIFF_FIELDS for rule in rules)
         for rule in rules:
             if rule.field in DIFF_FIELDS and rule.measure and self._spelling(rule.measure) is None:
                 raise UsageError(

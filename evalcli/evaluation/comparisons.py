@@ -9,6 +9,7 @@ from evalcli.errors import UsageError
 from evalcli.evaluation.scores import Scores
 from evalcli.inference.folds import fold_test
 from evalcli.inference.paired import Outcome, holm, paired_tests
+from evalcli.metrics.ranking import TOLERANCE
 from evalcli.metrics.record import REGISTRY, Measure
 from evalcli.options.shared import Inference
 from evalcli.results import Comparison, number
@@ -75,7 +76,7 @@ def _over_folds(baseline: Scores, model: Scores, text: str, rounds: Rounds, leve
 
 
 def _better(measure: Measure, level: float | None, diff: float, model: str, baseline: str) -> str | None:
-    if level is None or np.isnan(diff) or abs(diff) <= 1e-12 * abs(level):
+    if level is None or np.isnan(diff) or abs(diff) <= TOLERANCE * abs(level):
         return None
     return model if measure.merit(level + diff) > measure.merit(level) else baseline
 

@@ -70,7 +70,7 @@ def _subjects(dataset: Dataset) -> Iterator[tuple[str, Sample]]:
     for model in dataset.models:
         if not dataset.group_keys:
             yield model.name if several or dataset.task == "binary" else "", model.sample
-        for key, (sample,) in zip(dataset.group_keys, each_group([model.sample]), strict=False):
+        for key, sample in zip(dataset.group_keys, each_group(model.sample), strict=False):
             yield f"{model.name}: {key_text(key)}" if several else key_text(key), sample
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from evalcli.arrays import Array
 from evalcli.evaluation.scores import Scores
+from evalcli.metrics.ranking import TOLERANCE
 from evalcli.metrics.rules import INTERVAL_FIELDS, Rule
 from evalcli.results import Comparison, Gate, Key, number
 from evalcli.text import quoted
@@ -65,7 +66,7 @@ def read_value(rule: Rule, value: float | None, baseline: float | None = 0.0) ->
 
 def _minus(value: float, baseline: float) -> float:
     """Values that differ only by rounding differ by 0, so that 'diff >= 0' holds for the same model."""
-    return 0.0 if math.isclose(value, baseline, rel_tol=1e-12) else value - baseline
+    return 0.0 if math.isclose(value, baseline, rel_tol=TOLERANCE) else value - baseline
 
 
 def _read_groups(rule: Rule, values: Array, scores: Scores) -> Reading:

@@ -110,10 +110,10 @@ def _interval(low: float, high: float, method: str) -> Interval:
 def _bootstrap(tallies: Tallies, measures: list[Measure], options: Inference) -> dict[Measure, list[Interval]]:
     """A group is resampled as a file of its own would be."""
     results: dict[Measure, list[Interval]] = {measure: [] for measure in measures}
-    groups = each_group([tallies.sample]) if measures else iter(())
+    groups = each_group(tallies.sample) if measures else iter(())
     size = tallies.sample.groups
-    for place, samples in enumerate(tracked(groups, "Resampling", size) if size > 1 else groups):
-        for measure, (values, units) in resample(samples, measures, options).items():
+    for place, sample in enumerate(tracked(groups, "Resampling", size) if size > 1 else groups):
+        for measure, (values, units) in resample([sample], measures, options).items():
             if (defined := usable(values[0])) is None:
                 results[measure].append(Interval(None, None, "bootstrap", _UNSTABLE))
                 continue

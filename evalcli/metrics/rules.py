@@ -16,7 +16,9 @@ from evalcli.text import nearest, quoted
 
 INTERVAL_FIELDS = ("low", "high")
 GROUP_FIELDS = ("min", "max", "mean")
-DIFF_FIELDS = ("diff", "diff_min", "diff_max")
+GROUP_DIFF_FIELDS = ("diff_min", "diff_max")
+DIFF_FIELDS = ("diff", *GROUP_DIFF_FIELDS)
+FIELDS_NEEDING_GROUPS = GROUP_FIELDS + GROUP_DIFF_FIELDS
 TEST_FIELDS = ("diff_low", "diff_high", "p")
 FIELDS = INTERVAL_FIELDS + GROUP_FIELDS + DIFF_FIELDS + TEST_FIELDS
 # Facts about the input that a rule can name, as it would a metric.

@@ -96,6 +96,7 @@ class Classes:
             identity = self.identity(name)
             shown.setdefault(identity, identity if looks_numeric(name) else name)
         self._shown = shown
+        self.names = self._in_order()
         if match is None:
             _refuse_near_twins(shown)
 
@@ -105,8 +106,7 @@ class Classes:
             return _loosely(name)
         return _by_value(name).casefold() if self.values.pair else _by_value(name)
 
-    @property
-    def names(self) -> list[str]:
+    def _in_order(self) -> list[str]:
         return sorted(self._shown.values(), key=natural_key)
 
     def complete_pair(self) -> None:
@@ -115,6 +115,7 @@ class Classes:
             are_words = next(iter(self._shown.values())).lower() in _BOOLEANS
             for identity in self.values.pair or (OTHER,):
                 self._shown.setdefault(identity, ("false", "true")[int(identity)] if are_words else identity)
+            self.names = self._in_order()
 
     def find(self, name: str) -> int | None:
         shown = self._shown.get(self.identity(name))

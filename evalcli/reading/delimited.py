@@ -92,8 +92,8 @@ class DelimitedPiece:
     def length(self) -> int:
         return self.block.length()
 
-    def records(self, rows: int | None = None) -> pl.DataFrame:
-        """`rows`, if known, spares the careful reading of a regular block."""
+    def records(self, rows: int) -> pl.DataFrame:
+        """Knowing `rows` spares the careful reading of a regular block."""
         led, part = self.block.led, self.part
         if len(lines := self.block.frame()) != rows:
             lines = self.block._replace(led=(led := self._without_blank_rows())).frame()

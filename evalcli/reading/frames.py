@@ -81,7 +81,7 @@ class FramePiece:
     def length(self) -> int:
         return len(self.frame)
 
-    def records(self, rows: int | None = None) -> pl.DataFrame:
+    def records(self, rows: int) -> pl.DataFrame:
         return self.frame
 
 

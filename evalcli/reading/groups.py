@@ -30,11 +30,10 @@ def compact(codes: Array, size: int) -> tuple[Array, Array]:
     return derive((is_used.cumsum() - 1).astype(code_type(len(used))).take, codes), used
 
 
-def by_name(column: Coded) -> tuple[Array, int]:
-    """Codes from 0 in the order of the names' bytes, and their number."""
+def by_name(column: Coded) -> Array:
+    """Codes from 0 in the order of the names' bytes."""
     ranks = (column.names.rank("dense") - 1).to_numpy()
-    codes, used = compact(column.recode(ranks), len(ranks))
-    return codes, len(used)
+    return compact(column.recode(ranks), len(ranks))[0]
 
 
 def cross(columns: Sequence[tuple[str, Coded]]) -> Groups:

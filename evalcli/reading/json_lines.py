@@ -69,7 +69,7 @@ class JsonLinesPiece:
     def length(self) -> int:
         return self.block.length()
 
-    def records(self, rows: int | None = None) -> pl.DataFrame:
+    def records(self, rows: int) -> pl.DataFrame:
         return self.block.frame().select(pl.col("line").str.strip_chars()).filter(pl.col("line") != "")
 
 

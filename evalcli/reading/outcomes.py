@@ -30,7 +30,7 @@ class Model:
     has_probabilities: bool = False
 
 
-def check_probabilities(read: Columns, model: ModelColumns, needs: Needs) -> None:
+def check_probabilities(read: Columns, model: ModelColumns) -> None:
     columns = tuple(index for _, index in model.proba)
     if model.score is not None:
         read.faults += filter(None, [checks.improbable_score(read.numbers[model.score], model.score)])

@@ -44,8 +44,8 @@ class Piece(Protocol):
     def length(self) -> int:
         """How many lines it has."""
 
-    def records(self, rows: int | None = None) -> pl.DataFrame:
-        """Its rows, whole and as they were written. `rows` is their number, if that is known."""
+    def records(self, rows: int) -> pl.DataFrame:
+        """Its rows, whole and as they were written. `rows` is their number at the first reading."""
 
 
 class Part(Protocol):

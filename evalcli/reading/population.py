@@ -11,7 +11,7 @@ from evalcli.options.shared import Labelled, Scheme
 from evalcli.reading import advice, roles
 from evalcli.reading.class_names import MOST_WHOLE_NUMBER_CLASSES, Classes, Values
 from evalcli.reading.columns import Columns, Wanted, read_columns
-from evalcli.reading.groups import by_name, compact
+from evalcli.reading.groups import MISSING_GROUP, by_name, compact
 from evalcli.reading.numbers import decimal_evidence, to_numbers
 from evalcli.reading.table import Table
 from evalcli.reading.times import read_times
@@ -78,7 +78,7 @@ def read_population(table: Table, scheme: Scheme, options: Labelled) -> SplitInp
         read.rows,
         reduce(_crossed, layers) if layers else None,
         bool(stratified),
-        None if group is None else by_name(read.coded[group])[0],
+        None if group is None else by_name(read.coded[group]),
         times,
     )
     columns = {"stratify": [table.columns[at] for at in stratified], "group": scheme.group, "time": scheme.time}
@@ -133,7 +133,7 @@ def _layer(read: Columns, index: int, kept: Array | None, options: Labelled, in_
     if in_use or not is_missing.any():
         return Strata(classes.encode(column), names)
     codes = np.where(column.recode(is_missing), np.int32(len(names)), classes.encode(column))
-    return Strata(codes, [*names, "(missing)"])
+    return Strata(codes, [*names, MISSING_GROUP])
 
 
 def quantile_bins(values: Array, kept: Array | None = None) -> Strata:

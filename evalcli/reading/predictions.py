@@ -112,7 +112,7 @@ def _check_values(layout: Layout, plan: Plan, reads: dict[Table, Columns], optio
             labels = [place.column for place in layout.labels if place.table is source.table]
             checks.check_unmarked_totals(read, labels + [at for at in (model.score, model.pred) if at is not None])
         if (needs.probabilities or needs.asks_for("probability")) and not options.logits:
-            check_probabilities(read, model, needs)
+            check_probabilities(read, model)
 
 
 def _shared_columns(layout: Layout, aligned: Aligned, sample: Sample) -> tuple[Sample, list[dict[str, str]]]:
@@ -120,7 +120,7 @@ def _shared_columns(layout: Layout, aligned: Aligned, sample: Sample) -> tuple[S
         sample,
         weight=aligned.numbers(*layout.weight) if layout.weight else None,
         count=aligned.numbers(*layout.count) if layout.count else None,
-        cluster=by_name(aligned.coded(layout.cluster))[0] if layout.cluster else None,
+        cluster=by_name(aligned.coded(layout.cluster)) if layout.cluster else None,
     )
     if layout.weight and sample.weight is not None and not 1e-60 < total(sample.weight) < 1e60:
         raise UsageError(f"The weights in column {quoted(layout.weight.name)} sum to {total(sample.weight):g}.")
