@@ -22,9 +22,9 @@ SECONDS_FOR_EACH = 6
 # Prints the time of the call alone: a Python caller has paid for the imports already.
 API = """
 import sys, time, evalcli
-from evalcli.cli.invocation import parse
-name, sources, arguments = parse(sys.argv[1:])
-function = getattr(evalcli, name)
+from evalcli.cli.app import parse
+command, sources, arguments = parse(sys.argv[1:])
+function = getattr(evalcli, command.name)
 start = time.perf_counter()
 function(*sources, **arguments)
 print(time.perf_counter() - start)

@@ -12,8 +12,8 @@ import sys
 from pathlib import Path
 
 from evalcli import list_metrics
-from evalcli.cli.catalog import CATALOG
-from evalcli.cli.help import command_help
+from evalcli.cli.catalog import CATALOG, SECTIONS
+from evalcli.options.declare import flag
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -31,6 +31,19 @@ def metric_tables():
         yield ""
 
 
+def command_section(command):
+    yield f"## {command.name}\n\n`evalcli {command.name} [OPTIONS] {command.argument}`".replace(" `", "`")
+    yield f"\n{command.question}\n\n```text"
+    yield from (f"evalcli {example}" for example in command.examples)
+    yield "```\n\n| section | flag | meaning |\n| --- | --- | --- |"
+    for section in SECTIONS:
+        flags = [(name, it) for name, it in command.flags.items() if it.section == section]
+        for place, (name, it) in enumerate(flags):
+            usage = " ".join(filter(None, [it.short and f"{it.short},", flag(name), it.takes]))
+            yield f"| {'' if place else section} | `{usage}` | {it.described} |"
+    yield ""
+
+
 def output_of(line):
     environment = os.environ | {"COLUMNS": "80", "PYTHONIOENCODING": "utf-8", "NO_COLOR": "1"}
     words = [sys.executable, "-m", *shlex.split(line)]
@@ -41,7 +54,7 @@ def content(what):
     if what == "metrics":
         return "\n".join(metric_tables())
     if what == "commands":
-        return "\n".join(f"## {name}\n\n```text\n{command_help(name)}\n```\n" for name in CATALOG)
+        return "\n".join(line for command in CATALOG.values() for line in command_section(command))
     return f"```console\n$ {what}\n{output_of(what)}```\n"
 
 

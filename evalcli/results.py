@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 
 from evalcli import __version__
 
-Key = dict[str, str]  # a group: each column with its value
-Values = dict[str, float | None]  # by metric
+GroupKey = dict[str, str]  # a group: each column with its value
+MetricValues = dict[str, float | None]  # by metric
 
 
 def number(value: Any) -> float | None:
@@ -48,7 +48,7 @@ class Gate:
     rule: str
     value: float | None
     passed: bool
-    group: Key | None = None
+    group: GroupKey | None = None
     model: str | None = None
     reason: str | None = None
 
@@ -74,7 +74,7 @@ class Result:
         return {"command": self.command} | plain(self)
 
 
-class Columns(dict[str, Any]):
+class LongTable(dict[str, Any]):
     """A table that may be long: an array for each column, with NaN for undefined. JSON has it row by row."""
 
     def rows(self) -> list[dict[str, Any]]:
@@ -95,7 +95,7 @@ def listed_fields(record: object) -> dict[str, Any]:
 def plain(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
-    if isinstance(value, Columns):
+    if isinstance(value, LongTable):
         return value.rows()
     if hasattr(value, "tolist"):
         return value.tolist()
@@ -118,7 +118,7 @@ class Curve:
 
 
 @dataclass
-class Confusion:
+class ConfusionMatrix:
     classes: list[str]
     counts: list[list[float]] | None  # a row for each true class; None past the limit on classes
     most_confused: list[tuple[str, str, float]]
@@ -126,9 +126,9 @@ class Confusion:
 
 @dataclass
 class Group:
-    key: Key
+    key: GroupKey
     rows: int
-    metrics: Values
+    metrics: MetricValues
     intervals: dict[str, Interval] = field(default_factory=dict)
     excluded: bool = False
 
@@ -145,18 +145,18 @@ class Across:
 @dataclass(kw_only=True)
 class ScoreResult(Result):
     command = "score"
-    metrics: Values
+    metrics: MetricValues
     undefined: dict[str, str] = field(default_factory=dict)
     intervals: dict[str, Interval] = field(default_factory=dict)
-    thresholds: Values = field(default_factory=dict)
-    no_skill: Values = field(default_factory=dict)
-    baseline: Values = field(default_factory=dict)
+    thresholds: MetricValues = field(default_factory=dict)
+    no_skill: MetricValues = field(default_factory=dict)
+    baseline: MetricValues = field(default_factory=dict)
     class_counts: dict[str, int] = field(default_factory=dict)
-    confusion: Confusion | None = None
-    per_class: dict[str, Values] = field(default_factory=dict)
+    confusion: ConfusionMatrix | None = None
+    per_class: dict[str, MetricValues] = field(default_factory=dict)
     groups: list[Group] = field(default_factory=list)
     across: dict[str, Across] = field(default_factory=dict)
-    excluded: list[Key] = field(default_factory=list)
+    excluded: list[GroupKey] = field(default_factory=list)
     averages: dict[str, str] = unlisted(default_factory=dict)
     curves: list[Curve] = unlisted(default_factory=list)
     plot: bool = unlisted(default=False)
@@ -181,15 +181,15 @@ class CurveResult(Result):
 @dataclass(kw_only=True)
 class SweepResult(Result):
     command = "sweep"
-    table: Columns
-    best: Values | None
+    table: LongTable
+    best: MetricValues | None
     break_even: float | None
 
 
 @dataclass
 class ModelScores:
     name: str
-    metrics: Values
+    metrics: MetricValues
     intervals: dict[str, Interval] = field(default_factory=dict)
     groups: list[Group] = field(default_factory=list)
 
@@ -228,7 +228,7 @@ class CompareResult(Result):
 
 
 @dataclass
-class Part:
+class RoundSizes:
     name: str
     train: int
     test: int
@@ -240,7 +240,7 @@ class Part:
 @dataclass(kw_only=True)
 class SplitResult(Result):
     command = "split"
-    parts: list[Part]
+    parts: list[RoundSizes]
     fingerprint: str
     out_of_bag: float | None = None
     output: str | None = None
@@ -250,9 +250,9 @@ class SplitResult(Result):
 @dataclass
 class TrainedModel:
     name: str
-    train: Values
-    test: Values
-    test_std: Values
+    train: MetricValues
+    test: MetricValues
+    test_std: MetricValues
     params: dict[str, Any]
 
 
@@ -283,9 +283,9 @@ class FitResult(Result):
     command = "fit"
     coefficients: dict[str, Coefficient] = field(default_factory=dict)
     reference_levels: dict[str, str] = field(default_factory=dict)
-    fit: Values = field(default_factory=dict)
+    fit: MetricValues = field(default_factory=dict)
     hypothesis_space: int | None = None
-    version_space: list[Key] | None = None
+    version_space: list[GroupKey] | None = None
     verdict: str = ""
 
 

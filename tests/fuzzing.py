@@ -2,15 +2,17 @@
 
 import csv
 import io
+import json
 import random
 from contextlib import suppress
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
 import evalcli
-from evalcli.cli.invocation import flags_of, read_plain
-from evalcli.cli.typer_app import parse_with_typer
+from evalcli.cli.app import parse
+from evalcli.cli.catalog import CATALOG
 from evalcli.options.declare import flag
 from evalcli.report.formats import rendered
 
@@ -123,7 +125,11 @@ def a_damaged_file_never_crashes(chance: random.Random):
     with suppress(evalcli.UsageError):
         result = function("f.csv", **options)
         assert 0 < result.rows <= len(text.splitlines()) or "count" in options
-        assert all("".join(rendered(result, name)) is not None for name in ("json", "csv", "markdown", "junit"))
+        reports = {name: "".join(rendered(result, name)) for name in ("json", "csv", "markdown", "junit")}
+        assert json.loads(reports["json"]) == result.to_dict()
+        assert len({len(row) for row in csv.reader(io.StringIO(reports["csv"]))}) <= 1
+        assert reports["markdown"].startswith("### f.csv")
+        assert f"{result.rows:,} row" in ElementTree.fromstring(reports["junit"]).findtext("*/system-out")
 
 
 def any_metric_name_or_rule_is_read_or_refused(chance: random.Random):
@@ -146,15 +152,17 @@ def any_config_is_read_or_refused(chance: random.Random):
         assert evalcli.score("f.csv", config="c.yaml").rows == 6
 
 
-def plain_lines_parse_as_typer_parses_them(chance: random.Random):
-    command = chance.choice(["score", "split", "compare"])
-    words = [command, "a.csv"]
-    for name, option in chance.sample(list(flags_of(command).items()), 4):
-        value = [] if option.is_switch else [chance.choice(["x", "-", "a b", "k=v", "", "0.5"])]
-        words += [chance.choice([flag(name), option.short or flag(name)]), *value] * chance.randint(1, 2)
+def every_flag_arrives_as_it_was_typed(chance: random.Random):
+    command = CATALOG[chance.choice(["score", "split", "compare"])]
+    words, typed = [command.name, "a.csv"], {}
+    for name, option in chance.sample(list(command.flags.items()), 4):
+        value, times = chance.choice(["x", "-", "-1", "a b", "k=v", "", "nan", "[b]"]), chance.randint(1, 2)
+        spelling = chance.choice([flag(name), option.short or flag(name)])
+        words += ([spelling] if option.is_switch else [spelling, value]) * times
+        typed[name] = option.is_switch or ([value] * times if option.many else value)
     if chance.random() < 0.5:
         words.append(words.pop(1))
-    assert read_plain(words) == parse_with_typer(words) is not None
+    assert parse(words) == (command, ["a.csv"], typed)
 
 
 CASES = [
@@ -162,5 +170,5 @@ CASES = [
     a_damaged_file_never_crashes,
     any_metric_name_or_rule_is_read_or_refused,
     any_config_is_read_or_refused,
-    plain_lines_parse_as_typer_parses_them,
+    every_flag_arrives_as_it_was_typed,
 ]

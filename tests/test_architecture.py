@@ -2,24 +2,9 @@ import ast
 
 from conftest import ROOT
 
-LAYERS = [
-    {"errors", "limits", "text", "progress", "parallel", "arrays", "files", "options", "results"},
-    *(
-        {name}
-        for name in [
-            "metrics",
-            "reading",
-            "splitting",
-            "engine",
-            "inference",
-            "models",
-            "evaluation",
-            "report",
-            "commands",
-            "cli",
-        ]
-    ),
-]
+SHARED = {"errors", "limits", "text", "progress", "parallel", "arrays", "files", "options", "results"}
+ORDER = "metrics formats columns splitting engine tasks curves inference gates models evaluation report commands cli"
+LAYERS = [SHARED, *({name} for name in ORDER.split())]
 PACKAGE = ROOT / "evalcli"
 
 

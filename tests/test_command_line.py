@@ -66,8 +66,8 @@ def test_other_spellings_of_flags_work(cli):
         ("--help", "polars numpy"),
         ("score --help", "polars numpy"),
         ("metrics", "polars"),
-        (f"score {SAMPLES / 'preds.csv'}", "scipy sklearn pandas matplotlib yaml typer rich"),
-        (f"split {SAMPLES / 'data.csv'} --kfold 2", "scipy sklearn pandas matplotlib yaml typer rich"),
+        (f"score {SAMPLES / 'preds.csv'}", "scipy sklearn pandas matplotlib yaml pydantic"),
+        (f"split {SAMPLES / 'data.csv'} --kfold 2", "scipy sklearn pandas matplotlib yaml pydantic"),
     ],
 )
 def test_start_up_loads_only_what_it_needs(line, unwanted):

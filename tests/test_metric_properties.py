@@ -6,7 +6,8 @@ import pytest
 from cases import COSTS, entries, names, predictions
 
 import evalcli
-from evalcli import arrays
+from evalcli import limits
+from evalcli.engine import predictions as engine_predictions
 from evalcli.engine.sorting import sort_order
 
 pytestmark = pytest.mark.parametrize("seed", range(4))
@@ -87,8 +88,8 @@ def test_a_group_equals_a_file_of_its_own(task, seed, weight):
 def test_columns_on_disk_give_the_same_values(task, seed, monkeypatch):
     frame = predictions(task, seed)
     in_memory = scored(frame, task, by="g", count="n")
-    monkeypatch.setattr(arrays, "MEMORY_ROWS", 50)
-    monkeypatch.setattr(arrays, "CHUNK_ROWS", 64)
+    monkeypatch.setattr(limits, "ROWS_IN_MEMORY", 50)
+    monkeypatch.setattr(engine_predictions, "CHUNK_ROWS", 64)
     on_disk = scored(frame, task, by="g", count="n")
     assert [on_disk.metrics, on_disk.groups[1].metrics] == [
         close(in_memory.metrics),

@@ -12,7 +12,7 @@ from cases import predictions
 from conftest import FOUR_ROWS, process, write
 
 import evalcli
-from evalcli.reading import delimited
+from evalcli.formats import delimited
 
 CLEAN = {"auc": 0.75, "f1": 0.5, "brier": pytest.approx(0.165)}
 JSON_LINES = "".join(

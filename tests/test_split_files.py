@@ -13,7 +13,7 @@ import pytest
 from conftest import EVALCLI, SAMPLES, process, write
 
 import evalcli
-from evalcli.splitting import writing
+from evalcli.formats.text_file import TextFile
 
 ROWS = ["id,label,x", '007,1," a ""b"" "', "9007199254740993,0,1.50", "=1+1,1,", '4,0,""']
 DATA = SAMPLES / "data.csv"
@@ -115,11 +115,11 @@ def test_an_interrupt_leaves_what_was_there(cli, monkeypatch, target):
     cli(f"split {DATA} --kfold 2 {target}")
     before = snapshot()
 
-    def interrupted(blocks, like):
+    def interrupted(file, blocks):
         yield next(iter(blocks))
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(writing, "_encoded", interrupted)
+    monkeypatch.setattr(TextFile, "encoded", interrupted)
     assert cli(f"split {DATA} --kfold 3 --force {target}").status == 130
     assert snapshot() == before
 

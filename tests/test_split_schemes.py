@@ -13,9 +13,9 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 import evalcli
 from evalcli.options.shared import Scheme
-from evalcli.reading.population import Population, Strata
 from evalcli.splitting.schemes import make_split
 from evalcli.splitting.shuffle import Chance, Purpose
+from evalcli.splitting.strata import RowsToSplit, Strata
 
 each_seed = pytest.mark.parametrize("seed", range(25))
 
@@ -99,13 +99,13 @@ def test_a_bootstrap_draws_as_many_as_there_are(seed):
 @pytest.mark.parametrize("grouped", [False, True])
 def test_every_row_is_equally_likely_in_each_fold(grouped):
     strata = Strata(np.array([0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 2]), [])
-    rows = Population(11, strata, True, np.array([0, 0, 0, 1, 1, 2, 3, 3, 4, 5, 6]) if grouped else None)
+    rows = RowsToSplit(11, strata, True, np.array([0, 0, 0, 1, 1, 2, 3, 3, 4, 5, 6]) if grouped else None)
     folds = np.array([make_split(rows, Scheme(kfold=3, seed=seed)).columns[0] for seed in range(600)])
     assert min(stats.chisquare(np.bincount(column)[1:]).pvalue for column in folds.T) > 1e-3
 
 
 def test_equal_remainders_favour_no_class():
-    rows = Population(15, Strata(np.arange(15) % 3, []), True)
+    rows = RowsToSplit(15, Strata(np.arange(15) % 3, []), True)
     tested = sum(make_split(rows, Scheme(holdout=Decimal("0.3"), seed=seed)).columns[0] == 3 for seed in range(900))
     assert stats.chisquare(tested).pvalue > 1e-3
 

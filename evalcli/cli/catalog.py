@@ -1,21 +1,35 @@
-"""The commands, as `--help` describes them."""
+"""A record for each command. Its options are in `options/commands.py`, and its function in `commands/`."""
 
-from typing import Literal, NamedTuple
+import math
+from typing import NamedTuple
+
+from evalcli.options.commands import COMMANDS
+from evalcli.options.declare import Option, declared
+
+SECTIONS = ("Options", "Scheme", "Metrics", "Columns", "Intervals and tests", "Gates", "Input", "Output")
 
 
 class Command(NamedTuple):
+    name: str
     question: str
     argument: str
-    arity: Literal["none", "one", "several"]
+    sources: tuple[int, float]  # the fewest and the most arguments
     examples: tuple[str, ...]
-    module: str = ""
+    module: str = ""  # if it is not the name
+    argument_option: str = ""  # an option that is given as the argument, and not as a flag
+
+    @property
+    def flags(self) -> dict[str, Option]:
+        options = declared(COMMANDS[self.name])
+        return {name: it for name, it in options.items() if not it.config_only and name != self.argument_option}
 
 
-CATALOG = {
-    "split": Command(
+_COMMANDS = (
+    Command(
+        "split",
         "Which rows train, and which test?",
         "DATA",
-        "one",
+        (1, 1),
         (
             "split data.csv --kfold 10",
             "split data.csv --holdout 0.2 --validation 0.1 --dir rounds",
@@ -23,10 +37,11 @@ CATALOG = {
             "split visits.csv --kfold 4 --time day --gap 7 -o windows.csv",
         ),
     ),
-    "score": Command(
+    Command(
+        "score",
         "How good is this model, and does it pass?",
         "PREDS",
-        "one",
+        (1, 1),
         (
             "score preds.csv",
             "score preds.csv --metrics f1,auc --ci",
@@ -34,30 +49,33 @@ CATALOG = {
             "score preds.csv --require 'auc.low >= 0.95' --report report.html",
         ),
     ),
-    "curve": Command(
+    Command(
+        "curve",
         "What do its ROC, PR and calibration curves look like?",
         "PREDS...",
-        "several",
+        (1, math.inf),
         (
             "curve preds.csv",
             "curve old_preds.csv preds.csv --kind roc",
             "curve preds.csv --kind calibration -o curve.svg",
         ),
     ),
-    "sweep": Command(
+    Command(
+        "sweep",
         "Which threshold should I use?",
         "PREDS",
-        "one",
+        (1, 1),
         (
             "sweep preds.csv",
             "sweep preds.csv --best recall --subject-to 'precision >= 0.95'",
             "sweep preds.csv --best cost --cost-fp 1 --cost-fn 10",
         ),
     ),
-    "compare": Command(
+    Command(
+        "compare",
         "Is the new model really better?",
         "PREDS...",
-        "several",
+        (0, math.inf),
         (
             "compare old_preds.csv preds.csv",
             "compare old_preds.csv preds.csv --require 'auc.diff_low > -0.01'",
@@ -65,21 +83,25 @@ CATALOG = {
             "compare --results benchmark.csv",
         ),
     ),
-    "run": Command(
+    Command(
+        "run",
         "Split, train, tune, score and refit, from one YAML file.",
         "CONFIG",
-        "one",
+        (1, 1),
         ("run ../configs/run_learners.yaml", "run ../configs/run_tuned.yaml --jobs 2"),
+        argument_option="config",
     ),
-    "fit": Command(
+    Command(
+        "fit",
         "Which variables matter, and how surely?",
         "DATA",
-        "one",
+        (1, 1),
         (
             "fit factory.csv --label output --model linear",
             "fit factory.csv --label output --model linear --penalty lasso",
             "fit parts.csv --label fits --model concept",
         ),
     ),
-    "metrics": Command("Which metrics exist?", "", "none", ("metrics", "metrics --format json"), "list_metrics"),
-}
+    Command("metrics", "Which metrics exist?", "", (0, 0), ("metrics", "metrics --format json"), module="list_metrics"),
+)
+CATALOG = {command.name: command for command in _COMMANDS}

@@ -71,8 +71,7 @@ def _attempt(words: list[str]) -> int:
 
 
 def _execute(words: list[str]) -> int:
-    from evalcli.cli.catalog import CATALOG
-    from evalcli.cli.invocation import parse
+    from evalcli.cli.app import parse
     from evalcli.options.commands import COMMANDS
     from evalcli.options.resolve import resolve
 
@@ -82,9 +81,11 @@ def _execute(words: list[str]) -> int:
         return BAD_INPUT if done.code else PASSED
     if invocation is None:
         return PASSED if words else BAD_INPUT
-    name, sources, arguments = invocation
-    options = resolve(COMMANDS[name], arguments | ({"config": sources[0]} if name == "run" else {}))
-    execute = import_module(f"evalcli.commands.{CATALOG[name].module or name}").execute
+    command, sources, arguments = invocation
+    if command.argument_option:
+        arguments[command.argument_option] = sources[0]
+    options = resolve(COMMANDS[command.name], arguments)
+    execute = import_module(f"evalcli.commands.{command.module or command.name}").execute
     from evalcli.cli.printing import print_result
 
     gc.freeze()

@@ -14,7 +14,7 @@ from evalcli.report.formats import check_reports, write_reports
 from evalcli.results import Result
 
 if TYPE_CHECKING:
-    from evalcli.reading.table import Table
+    from evalcli.formats.table import InputTable
 
 R = TypeVar("R", bound=Result)
 
@@ -24,7 +24,7 @@ undefined_is_nan = np.errstate(all="ignore")
 
 def protect_inputs(
     options: Output,
-    tables: Iterable["Table | None"],
+    tables: Iterable["InputTable | None"],
     others: Iterable[Path | None] = (),
     outputs: Iterable[Path | None] = (),
 ) -> None:
@@ -40,7 +40,7 @@ def one_model_only(options: Any, instead: str) -> None:
             raise UsageError(f"This command takes one --{name}. For several, use {instead}.")
 
 
-def finished(result: R, tables: Sequence["Table"], options: Output) -> R:
+def finished(result: R, tables: Sequence["InputTable"], options: Output) -> R:
     result.source = ", ".join(os.path.normpath(table.name) for table in tables)
     write_reports(result, options.report)
     return result

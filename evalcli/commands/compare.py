@@ -1,19 +1,19 @@
 from typing import Any
 
+from evalcli.columns.needs import Needs
+from evalcli.columns.results_table import read_results
 from evalcli.commands.common import finished, protect_inputs, undefined_is_nan
+from evalcli.curves.kinds import curves_of
 from evalcli.errors import UsageError
 from evalcli.evaluation.compare import evaluate_compare
-from evalcli.evaluation.curves import curves_of
+from evalcli.formats.opening import open_table
+from evalcli.gates.rules import FIELDS, FIELDS_NEEDING_GROUPS, INTERVAL_FIELDS, parse_rules, with_gated
 from evalcli.metrics.names import parse_measures
-from evalcli.metrics.rules import FIELDS, FIELDS_NEEDING_GROUPS, INTERVAL_FIELDS, parse_rules, with_gated
 from evalcli.options.commands import CompareOptions
 from evalcli.options.resolve import resolve
-from evalcli.reading.plan import Needs
-from evalcli.reading.predictions import Dataset, open_tables, read_predictions
-from evalcli.reading.results_table import read_results
-from evalcli.reading.sources import open_table
 from evalcli.report.formats import wants_page
 from evalcli.results import CompareResult
+from evalcli.tasks.loading import load_predictions, open_tables
 
 
 def compare(*predictions: Any, **arguments: Any) -> CompareResult:
@@ -40,9 +40,11 @@ def execute(sources: list[Any], options: CompareOptions) -> CompareResult:
         cluster=options.cluster,
         independent_rows=True,
     )
-    dataset = read_predictions(tables, truth, options, needs)
-    result, models = evaluate_compare(dataset, gated or parse_measures([_default_metric(dataset)]), rules, options)
-    if wants_page(options.report) and dataset.positive is not None and dataset.has_scores:
+    loaded = load_predictions(tables, truth, options, needs)
+    result, models = evaluate_compare(
+        loaded, gated or parse_measures([loaded.task.comparison_metric(loaded.models)]), rules, options
+    )
+    if wants_page(options.report) and loaded.truth.positive is not None and loaded.has_curves:
         result.curves = [
             curve for name, scores in models.items() for curve in curves_of(name, scores.pooled, ["roc", "pr"])
         ]
@@ -66,14 +68,6 @@ def _refused_fields(options: CompareOptions) -> dict[str, str]:
     if options.folds:
         return dict.fromkeys(INTERVAL_FIELDS, "is not known over folds, though .diff_low and .diff_high are")
     return {} if options.by else dict.fromkeys(FIELDS_NEEDING_GROUPS, "needs --by or --folds")
-
-
-def _default_metric(dataset: Dataset) -> str:
-    if dataset.task == "regression" or dataset.has_scores:
-        return "rmse" if dataset.task == "regression" else "auc"
-    if any(model.sample.pred is None for model in dataset.models):
-        raise UsageError("Some models have only scores and others only classes. Give --metrics and --threshold.")
-    return "accuracy"
 
 
 def _over_datasets(sources: list[Any], options: CompareOptions) -> CompareResult:

@@ -1,14 +1,15 @@
 from typing import Any
 
+from evalcli.columns.needs import Needs
 from evalcli.commands.common import finished, protect_inputs, undefined_is_nan
+from evalcli.curves.kinds import KINDS
 from evalcli.errors import UsageError, require_extra
 from evalcli.evaluation.curves import evaluate_curves
 from evalcli.files import staged
 from evalcli.options.commands import CurveOptions
 from evalcli.options.resolve import resolve
-from evalcli.reading.plan import Needs
-from evalcli.reading.predictions import open_tables, read_predictions
 from evalcli.results import CurveResult
+from evalcli.tasks.loading import load_predictions, open_tables
 
 
 def curve(*predictions: Any, **arguments: Any) -> CurveResult:
@@ -25,8 +26,9 @@ def execute(sources: list[Any], options: CurveOptions) -> CurveResult:
         require_extra("plots", "Saving a figure", "matplotlib")
     tables, truth = open_tables(sources, options)
     protect_inputs(options, [*tables, truth], outputs=[figure])
-    needs = Needs(scores_only=True, positive=True, probabilities="calibration" in options.kind, by=options.by)
-    result = evaluate_curves(read_predictions(tables, truth, options, needs), options)
+    probabilities = any(KINDS[kind].needs_probabilities for kind in options.kind)
+    needs = Needs(scores_only=True, positive=True, probabilities=probabilities, by=options.by)
+    result = evaluate_curves(load_predictions(tables, truth, options, needs), options)
     if figure:
         from evalcli.report.charts import charts_of
         from evalcli.report.figure import figure_bytes

@@ -7,14 +7,6 @@ from evalcli.options.resolve import resolve
 from evalcli.options.shared import Output
 from evalcli.results import MetricEntry, MetricList, number
 
-_TASKS = {
-    "classes": "classes",
-    "ranking": "ranking",
-    "pairs": "ranking",
-    "probability": "probability",
-    "regression": "regression",
-}
-
 
 def list_metrics(**arguments: Any) -> MetricList:
     """Every metric's name, aliases, task, direction, range and formula."""
@@ -27,7 +19,7 @@ def execute(sources: list[Any], options: Output) -> MetricList:
         MetricEntry(
             it.name,
             list(it.aliases),
-            _TASKS[it.family],
+            it.family.listed_under,
             it.direction,
             list(map(number, it.range)),
             it.definition,

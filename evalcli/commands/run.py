@@ -5,29 +5,28 @@ from typing import Any
 
 import numpy as np
 
+from evalcli.columns.needs import Needs
 from evalcli.commands.common import finished, protect_inputs, undefined_is_nan
 from evalcli.errors import UsageError, require_extra
 from evalcli.evaluation.run import Judge, evaluate_run, is_one_test_set
-from evalcli.evaluation.scores import with_class_names
 from evalcli.evaluation.split import on_identical_rows, split_notes
+from evalcli.formats.opening import open_table
+from evalcli.gates.rules import FIELDS_NEEDING_GROUPS, INTERVAL_FIELDS, Rule, parse_rules, with_gated
 from evalcli.metrics.names import parse_measures
 from evalcli.metrics.record import Measure
-from evalcli.metrics.rules import FIELDS_NEEDING_GROUPS, INTERVAL_FIELDS, Rule, parse_rules, with_gated
 from evalcli.models.children import Children
 from evalcli.models.command import CommandLearner
 from evalcli.models.estimator import EstimatorLearner, Workers
 from evalcli.models.learner import Learner
+from evalcli.models.run_input import RunInput, read_run_input
 from evalcli.models.store import held_out_table, planned_files, store
 from evalcli.models.training import Trainer
 from evalcli.options.commands import RunOptions
 from evalcli.options.models import ModelSpec, parse_models
 from evalcli.options.resolve import resolve
-from evalcli.reading.outcomes import check_measures, positive_needed
-from evalcli.reading.plan import Needs
-from evalcli.reading.sources import open_table
-from evalcli.reading.training_data import TrainingData, read_training_data
 from evalcli.results import RunResult
 from evalcli.splitting.schemes import check_scheme, make_split
+from evalcli.tasks.binary import positive_needed
 
 
 def run(config: str | os.PathLike[str] | None = None, /, *, data: Any = None, **arguments: Any) -> RunResult:
@@ -55,14 +54,14 @@ def _run(source: Any, options: RunOptions) -> RunResult:
     protect_inputs(options, [table], outputs=planned_files(options.out, specs))
     with closing(Children()) as children:
         workers = Workers(options.jobs if has_estimators else 0, folder, children)
-        data = read_training_data(table, options, Needs(with_gated(asked, rules)), any(spec.command for spec in specs))
-        judge = Judge(data.examples, _measures(asked, rules, data))
-        workers.load(data.examples, options.seed)
+        data = read_run_input(table, options, Needs(with_gated(asked, rules)), any(spec.command for spec in specs))
+        judge = Judge(data.training, _measures(asked, rules, data))
+        workers.load(data.training, options.seed)
 
         def learner(spec: ModelSpec) -> Learner:
             if spec.estimator:
                 return EstimatorLearner(spec, workers)
-            return CommandLearner(spec, data.examples, data.cells, folder, children)
+            return CommandLearner(spec, data.training, data.cells, folder, children)
 
         result = _experiment(data, judge, [(spec, learner(spec)) for spec in specs], rules, options)
     return finished(result, [table], options)
@@ -74,18 +73,16 @@ def _refused_fields(options: RunOptions) -> dict[str, str]:
     return dict.fromkeys(INTERVAL_FIELDS, "is not known over rounds, though .min, .diff_low and .diff_high are")
 
 
-def _measures(asked: list[Measure], rules: list[Rule], data: TrainingData) -> list[Measure]:
-    examples = data.examples
-    measures = with_gated(asked or parse_measures(["accuracy" if examples.classes else "rmse"]), rules)
-    if examples.classes:
-        check_measures(measures, examples.task, examples.classes)
-        if examples.task == "binary" and examples.positive is None and any(it.needs_positive for it in measures):
-            raise positive_needed(examples.classes, examples.label)
-    return with_class_names(measures, examples.classes)
+def _measures(asked: list[Measure], rules: list[Rule], data: RunInput) -> list[Measure]:
+    training, task = data.training, data.training.task
+    measures = task.bound(with_gated(asked or parse_measures([task.training_metric]), rules), training.truth)
+    if training.truth.positive is None and any(measure.needs_positive for measure in measures):
+        raise positive_needed(training.predictions(slice(None)))
+    return measures
 
 
 def _experiment(
-    data: TrainingData, judge: Judge, learners: list[tuple[ModelSpec, Learner]], rules: list[Rule], options: RunOptions
+    data: RunInput, judge: Judge, learners: list[tuple[ModelSpec, Learner]], rules: list[Rule], options: RunOptions
 ) -> RunResult:
     split = make_split(data.population, options)
     rounds = [each for each in split.rounds() if split.kind != "draws" or np.any(each.counts("test"))]
@@ -100,5 +97,5 @@ def _experiment(
     if options.out:
         tables = {name: held_out_table(*judge.held_out(name, own), data, rounds) for name, own in trials.items()}
         spec, learner = next(pair for pair in learners if pair[0].name == result.winner)
-        result.files = store(options.out, tables, spec, learner, params[spec.name], data.examples.settings())
+        result.files = store(options.out, tables, spec, learner, params[spec.name], data.training.settings())
     return result

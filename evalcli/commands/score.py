@@ -1,19 +1,19 @@
 from typing import Any
 
+from evalcli.columns.needs import Needs
 from evalcli.commands.common import finished, one_model_only, protect_inputs, undefined_is_nan
+from evalcli.curves.kinds import curves_of
 from evalcli.errors import UsageError
-from evalcli.evaluation.baseline import Baseline
-from evalcli.evaluation.curves import curves_of
-from evalcli.evaluation.gates import needing_intervals
 from evalcli.evaluation.score import evaluate_score
+from evalcli.gates.baseline import Baseline
+from evalcli.gates.checking import needing_intervals
+from evalcli.gates.rules import DIFF_FIELDS, FIELDS_NEEDING_GROUPS, TEST_FIELDS, parse_rules, with_gated
 from evalcli.metrics.names import parse_measures
-from evalcli.metrics.rules import DIFF_FIELDS, FIELDS_NEEDING_GROUPS, TEST_FIELDS, parse_rules, with_gated
 from evalcli.options.commands import ScoreOptions
 from evalcli.options.resolve import resolve
-from evalcli.reading.plan import Needs
-from evalcli.reading.predictions import open_tables, read_predictions
 from evalcli.report.formats import wants_page
 from evalcli.results import ScoreResult
+from evalcli.tasks.loading import load_predictions, open_tables
 
 
 def score(predictions: Any, /, **arguments: Any) -> ScoreResult:
@@ -42,10 +42,10 @@ def execute(sources: list[Any], options: ScoreOptions) -> ScoreResult:
         independent_rows=options.ci or bool(needing_intervals(rules)),
         positive=bool(options.min_positives),
     )
-    dataset = read_predictions(tables, truth, options, needs)
-    result, scores = evaluate_score(dataset, asked, rules, baseline, options)
-    if draws and dataset.has_scores and (dataset.positive is not None or dataset.task == "multiclass"):
-        name = dataset.models[0].name if dataset.task == "binary" else ""
+    loaded = load_predictions(tables, truth, options, needs)
+    result, scores = evaluate_score(loaded, asked, rules, baseline, options)
+    if draws and loaded.has_curves:
+        name = "" if loaded.truth.positive is None else loaded.models[0].name
         result.curves = curves_of(name, scores.pooled, ["roc", "pr"])
     result.plot = options.plot
     return finished(result, tables, options)

@@ -1,18 +1,19 @@
 import os
 from typing import Any
 
+from evalcli.columns.reading import read_columns
 from evalcli.commands.common import finished, protect_inputs, undefined_is_nan
 from evalcli.errors import UsageError
 from evalcli.evaluation.split import evaluate_split
+from evalcli.formats.opening import open_table
+from evalcli.formats.registry import copier_for
+from evalcli.formats.table import InputTable
 from evalcli.options.commands import SplitOptions
 from evalcli.options.resolve import resolve
-from evalcli.reading.population import read_population
-from evalcli.reading.sources import open_table
-from evalcli.reading.table import Table
 from evalcli.results import SplitResult
 from evalcli.splitting.destination import STDOUT, added_columns, destination, write_file, write_folder
 from evalcli.splitting.schemes import added_names, check_scheme, make_split
-from evalcli.splitting.writing import Copier
+from evalcli.splitting.strata import SplitColumns
 from evalcli.text import quoted
 
 
@@ -33,21 +34,24 @@ def execute(sources: list[Any], options: SplitOptions) -> SplitResult:
         _refuse_clash(table, names)
     target = destination(table, options, is_frame=not isinstance(sources[0], str | os.PathLike))
     protect_inputs(options, [table], outputs=[None if target == STDOUT else target])
-    read = read_population(table, options, options)
-    assignment = make_split(read.population, options)
-    rows, copier = sum(read.piece_rows), Copier(table, read.piece_rows)
-    added = added_columns(assignment, names, read.kept, rows)
+    placing = SplitColumns(table, options, options)
+    placed = placing.place(read_columns(table, placing.to_read, options))
+    population, block_rows = placing.rows_to_split(placed), placed.block_rows[table]
+    assignment, copier, rows = make_split(population, options), copier_for(table, block_rows), sum(block_rows)
+    kept = placed.source_rows(table).to_numpy() if placed.size < rows else None
+    added = added_columns(assignment, names, kept, rows)
     if options.dir:
-        write_folder(copier, assignment, read.kept, rows, options.dir, options.force)
+        write_folder(copier, assignment, kept, rows, options.dir, options.force)
     elif target:
         write_file(copier, added, target, options.force)
-    result = evaluate_split(assignment, read, copier.row_hashes(), options)
+    hashes = copier.row_hashes() if kept is None else copier.row_hashes()[kept]
+    result = evaluate_split(assignment, population, placing, hashes, rows - placed.size, options)
     result.columns, result.output = added, None if target in (None, STDOUT) else str(target)
     result.notes[:0] = table.notes
     return finished(result, [table], options)
 
 
-def _refuse_clash(table: Table, names: list[str]) -> None:
+def _refuse_clash(table: InputTable, names: list[str]) -> None:
     if clashes := table.named(*names):
         raise UsageError(
             f"{table.name} already has a column {quoted(table.columns[clashes[0]])}. Name the new one with --column.",

@@ -1,18 +1,19 @@
 from typing import Any
 
 from evalcli import limits
+from evalcli.columns.needs import Needs
 from evalcli.commands.common import finished, one_model_only, protect_inputs, undefined_is_nan
 from evalcli.errors import UsageError
-from evalcli.evaluation.gates import needing_intervals
 from evalcli.evaluation.sweep import evaluate_sweep
+from evalcli.gates.checking import needing_intervals
+from evalcli.gates.rules import FIELDS, INTERVAL_FIELDS, Rule, parse_rules, with_gated
+from evalcli.metrics.families import CLASSES
 from evalcli.metrics.names import parse_measure, parse_measures
 from evalcli.metrics.record import Measure
-from evalcli.metrics.rules import FIELDS, INTERVAL_FIELDS, Rule, parse_rules, with_gated
 from evalcli.options.commands import SweepOptions
 from evalcli.options.resolve import resolve
-from evalcli.reading.plan import Needs
-from evalcli.reading.predictions import open_tables, read_predictions
 from evalcli.results import SweepResult
+from evalcli.tasks.loading import load_predictions, open_tables
 from evalcli.text import listed, quoted
 
 _COUNTS = ("tp", "fp", "fn", "tn")
@@ -46,12 +47,10 @@ def execute(sources: list[Any], options: SweepOptions) -> SweepResult:
         cluster=options.cluster,
         independent_rows=bool(needing_intervals([*constraints, *rules])),
     )
-    dataset = read_predictions(tables, truth, options, needs)
-    if dataset.task != "binary":
-        raise UsageError(
-            f"A threshold parts two classes, but the classes are {listed(dataset.models[0].sample.classes)}."
-        )
-    result = evaluate_sweep(dataset, list(filter(_is_swept, asked)), goal, constraints, rules, options)
+    loaded = load_predictions(tables, truth, options, needs)
+    if loaded.truth.positive is None:
+        raise UsageError(f"A threshold parts two classes, but the classes are {listed(loaded.truth.names)}.")
+    result = evaluate_sweep(loaded, list(filter(_is_swept, asked)), goal, constraints, rules, options)
     if others := [measure.text for measure in asked if not _is_swept(measure)]:
         result.notes.append(
             f"Left out, as no single value at a threshold: {listed(others)}. `evalcli score` gives them."
@@ -60,7 +59,7 @@ def execute(sources: list[Any], options: SweepOptions) -> SweepResult:
 
 
 def _is_swept(measure: Measure) -> bool:
-    return measure.family == "classes" and not (measure.average or measure.of_class)
+    return measure.family is CLASSES and not (measure.average or measure.of_class)
 
 
 def _check_search(goal: Measure, constraints: list[Rule], options: SweepOptions) -> None:

@@ -1,5 +1,6 @@
-"""From a sample to tallies, and every reduction over them.
+"""From predictions to tallies, and every reduction over them.
 
-Row values have the shape (rows,) or (resamples, rows), and results (groups,) or (resamples, groups). Sums are taken in
-fixed chunks and in a fixed order, so they do not depend on the number of threads.
+Polars queries count the rows. numpy applies formulas to those counts, and to batches of resamples: row values have
+the shape (rows,) or (resamples, rows), and results (groups,) or (resamples, groups). Floats are summed in a fixed
+order, so that no digit depends on the number of threads.
 """

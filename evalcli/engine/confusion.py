@@ -1,53 +1,90 @@
 """Counting true against predicted classes."""
 
+from typing import NamedTuple
+
 import numpy as np
+import polars as pl
 
-from evalcli.arrays import Array, map_chunks
-from evalcli.engine.sums import added, nested, sum_by
-from evalcli.metrics.tallies import Confusion
-from evalcli.reading.sample import Sample
-
-
-def tally_confusion(sample: Sample, mass: Array | None) -> Confusion:
-    assert sample.pred is not None
-    tp, fn = _right_and_wrong(sample, sample.label, mass)
-    if len(sample.classes) == 2:
-        return Confusion(tp, fn[..., ::-1], fn, tp[..., ::-1], per_class=True)
-    fp = _right_and_wrong(sample, sample.pred, mass)[1]
-    others = (tp + fn).sum(-1, keepdims=True) - (tp + fn)
-    return Confusion(tp, fp, fn, np.maximum(others - fp, 0), per_class=True)
+from evalcli.arrays import Array
+from evalcli.engine.predictions import Predictions
+from evalcli.engine.sums import nested, spread, sum_by
+from evalcli.metrics.tallies import ConfusionCounts
 
 
-def _right_and_wrong(sample: Sample, classes: Array, mass: Array | None) -> tuple[Array, Array]:
-    """The mass of rightly and of wrongly predicted rows in each of these classes."""
-    size, pred = len(sample.classes), sample.pred
-    assert pred is not None
+class Cells(NamedTuple):
+    """Each group's confusion matrix, as a list of cells. A cell may be left out, or listed more than once."""
 
-    def count(rows: slice) -> Array:
-        cell = nested(None if sample.group is None else sample.group[rows], classes[rows], size).astype(np.intp)
-        cell <<= 1
-        cell |= sample.label[rows] != pred[rows]
-        return sum_by(cell, None if mass is None else mass[..., rows], sample.groups * size * 2)
-
-    sums = added(map_chunks(count, len(sample)))
-    sums = sums.reshape(*sums.shape[:-1], sample.groups, size, 2)
-    return sums[..., 0], sums[..., 1]
+    group: Array | None
+    label: Array
+    pred: Array
+    mass: Array
 
 
-def confusion_cells(sample: Sample, mass: Array | None) -> tuple[Array, Array, Array]:
-    """The true class, predicted class and mass of each cell that has rows. It needs no full matrix."""
-    size, pred = len(sample.classes), sample.pred
-    assert pred is not None
+def count_cells(predictions: Predictions) -> Cells:
+    """Without predicted classes, every row counts as predicted right, which still gives each class's total."""
+    counts = count_by(predictions, "group", "label", "pred")
+    label = counts["label"]
+    return Cells(counts.get("group"), label, counts.get("pred", label), counts["mass"])
 
-    def occupied(cell: Array, masses: Array | None) -> tuple[Array, Array]:
-        if size**2 <= len(cell):
-            sums = sum_by(cell, masses, size**2)
-            return np.flatnonzero(sums), sums[sums != 0]
-        cells, places = np.unique(cell, return_inverse=True)
-        return cells, sum_by(places, masses, len(cells))
 
-    def of_chunk(rows: slice) -> tuple[Array, Array]:
-        return occupied(nested(sample.label[rows], pred[rows], size), None if mass is None else mass[rows])
+def count_by(predictions: Predictions, *roles: str) -> dict[str, Array]:
+    """The mass of each combination of values that occurs, in order."""
+    keys, mass = predictions.columns(*roles), predictions.mass
+    if mass is None:
+        total = pl.len().cast(pl.Float64)
+    elif predictions.has("weight"):
+        # A grouped sum of fractions differs in its last bit with the number of threads. A running one does not.
+        total = mass.cum_sum().last()
+    else:
+        total = mass.sum()
+    query = predictions.rows.group_by(keys).agg(mass=total).sort(keys) if keys else predictions.rows.select(mass=total)
+    return {column.name: column.to_numpy() for column in predictions.collect(query)}
 
-    cells, masses = occupied(*map(np.concatenate, zip(*map_chunks(of_chunk, len(sample)), strict=True)))
-    return cells // size, cells % size, masses
+
+class ConfusionTally:
+    """Each class against the rest. Only the classes that occur in a group take room in it."""
+
+    def __init__(self, cells: Cells, classes: int, groups: int) -> None:
+        self.cells, self._classes, self._groups = cells, classes, groups
+        true, predicted = nested(cells.group, cells.label, classes), nested(cells.group, cells.pred, classes)
+        if cells.group is None or classes == 2:
+            slots = np.arange(groups * classes)
+        else:
+            slots, places = np.unique(np.append(true, predicted), return_inverse=True)
+            true, predicted = np.split(places, 2)
+        self._class, self._group = slots % classes, None if cells.group is None else slots // classes
+        is_wrong = cells.label != cells.pred
+        tp, fn = self._right_and_wrong(true, is_wrong)
+        self._totals = self._add(tp + fn)
+        if classes == 2:
+            fp, tn = fn[..., slots ^ 1], tp[..., slots ^ 1]
+        else:
+            fp = self._right_and_wrong(predicted, is_wrong)[1]
+            tn = np.maximum(spread(self._totals, self._group) - (tp + fn) - fp, 0)
+        self.each_class = ConfusionCounts(tp, fp, fn, tn, self._add)
+
+    def _right_and_wrong(self, slot: Array, is_wrong: Array) -> tuple[Array, Array]:
+        sums = sum_by(slot.astype(np.intp) * 2 + is_wrong, self.cells.mass, 2 * len(self._class))
+        return sums[..., ::2], sums[..., 1::2]
+
+    def _add(self, values: Array) -> Array:
+        return sum_by(self._group, values, self._groups)
+
+    def of_class(self, index: int) -> ConfusionCounts:
+        return self._over(self._class == index, 1)
+
+    def pooled(self) -> ConfusionCounts:
+        return self._over(np.ones(len(self._class), bool), self._classes)
+
+    def _over(self, is_chosen: Array, classes: int) -> ConfusionCounts:
+        tp, fp, fn, tn = (self._add(counts * is_chosen) for counts in self.each_class[:4])
+        # To a class that a group lacks, all of the group's rows are true negatives.
+        return ConfusionCounts(tp, fp, fn, tn + self._totals * (classes - self._add(is_chosen * 1.0)))
+
+    @property
+    def class_totals(self) -> Array:
+        """The mass of each true class, on a last axis."""
+        sums = sum_by(
+            nested(self._group, self._class, self._classes), self.each_class.actual, self._groups * self._classes
+        )
+        return sums.reshape(*sums.shape[:-1], self._groups, self._classes)

@@ -6,14 +6,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
-from evalcli.arrays import Array, code_type
+from evalcli.arrays import CHUNK_ROWS, Array
 from evalcli.engine.sides import Running, Side
 from evalcli.engine.sums import added, largest_by, spread, sum_by
-from evalcli.metrics.tallies import Confusion, Steps
+from evalcli.metrics.tallies import ConfusionCounts, Steps
 from evalcli.parallel import in_parallel
-
-_CUT_ROWS = 1 << 16
 
 
 class Cut(NamedTuple):
@@ -32,19 +31,14 @@ class Ranking:
     @cached_property
     def cuts(self) -> list[Cut]:
         keys, groups = self.hits.keys, self.hits.groups
-        narrow = code_type(max(len(keys), len(self.misses.keys))) if len(keys) > _CUT_ROWS else np.dtype(np.intp)
 
         def cut(span: tuple[int, int]) -> Cut:
-            run = keys[slice(*span)]
-            is_edge = np.ones(len(run) + 1, bool)
-            np.not_equal(run[1:], run[:-1], out=is_edge[1:-1])
-            edges = np.flatnonzero(is_edge) + span[0]
-            before, through = self.misses.locate(keys.take(edges[:-1]))
-            compact = through.astype(narrow)
-            group = None if groups is None else groups.take(edges[:-1])
-            return Cut(edges.astype(narrow), compact if before is through else before.astype(narrow), compact, group)
+            runs = pl.Series(keys[slice(*span)]).rle().struct
+            edges = np.append(np.uint32(0), runs.field("len").cum_sum()) + np.uint32(span[0])
+            before, through = self.misses.locate(runs.field("value").to_numpy())
+            return Cut(edges, before, through, None if groups is None else groups.take(edges[:-1]))
 
-        starts = sorted({0, *keys.searchsorted(keys[::_CUT_ROWS]).tolist()})
+        starts = sorted({0, *keys.searchsorted(keys[::CHUNK_ROWS]).tolist()})
         return list(in_parallel(cut, pairwise([*starts, len(keys)])))
 
 
@@ -87,7 +81,7 @@ class RankedTally:
         tied = fp - self._misses.upto(cut.misses_before, group) if has_ties else np.zeros(1)
         return Steps(tp - before, tied, tp, fp, spread(self.positives, group), spread(self.negatives, group))
 
-    # The rest serves a sample of one group, whose keys are scores.
+    # The rest serves one group, whose keys are scores.
 
     def step_thresholds(self) -> Array:
         return np.concatenate([self._thresholds(cut) for cut in self.ranking.cuts])
@@ -95,14 +89,14 @@ class RankedTally:
     def _thresholds(self, cut: Cut) -> Array:
         return -self.ranking.hits.keys.take(cut.edges[:-1])
 
-    def at_cut(self, cut: Cut) -> tuple[Array, Confusion]:
+    def at_cut(self, cut: Cut) -> tuple[Array, ConfusionCounts]:
         return self._thresholds(cut), self._steps(cut).confusion
 
-    def at(self, falling_thresholds: Array) -> Confusion:
+    def at(self, falling_thresholds: Array) -> ConfusionCounts:
         keys = -falling_thresholds
         tp = self._hits.upto(self.ranking.hits.through(keys), None)
         fp = self._misses.upto(self.ranking.misses.through(keys), None)
-        return Confusion(tp, fp, self.positives - tp, self.negatives - fp)
+        return ConfusionCounts(tp, fp, self.positives - tp, self.negatives - fp)
 
     @property
     def score_range(self) -> tuple[float, float]:

@@ -1,18 +1,18 @@
 """The row-wise tally: weighted means and extremes of any term."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, reduce
 
 import numpy as np
 
-from evalcli.arrays import Array, derive, map_chunks
+from evalcli.arrays import Array, chunks
+from evalcli.engine.predictions import Batch, Predictions
 from evalcli.engine.ranked import RankedTally, Ranking
 from evalcli.engine.sides import part_rows
 from evalcli.engine.sums import added, largest_by, nested, spread, sum_by
 from evalcli.metrics.ranking import TOLERANCE
 from evalcli.metrics.tallies import Term
-from evalcli.reading.sample import Sample
+from evalcli.parallel import in_parallel
 
 
 def sigmoid(log_odds: Array) -> Array:
@@ -20,40 +20,35 @@ def sigmoid(log_odds: Array) -> Array:
 
 
 class RowChunk:
-    def __init__(self, sample: Sample, mass: Array | None, rows: slice) -> None:
-        self.sample, self.rows = sample, rows
-        self.mass = None if mass is None else mass[..., rows]
-        self.group = None if sample.group is None else sample.group[rows]
-
-    def _of(self, column: Array | None) -> Array:
-        assert column is not None
-        return column[..., self.rows]
+    def __init__(self, columns: Batch, predictions: Predictions) -> None:
+        self.columns, self._positive, self._logits = columns, predictions.positive, predictions.logits
+        self.mass, self.group = columns.get("mass"), columns.get("group")
 
     @property
     def label(self) -> Array:
-        return self._of(self.sample.label)
+        return self.columns["label"]
 
     @property
     def pred(self) -> Array:
-        return self._of(self.sample.pred)
+        return self.columns["pred"]
 
     @property
     def is_binary(self) -> bool:
-        return self.sample.task == "binary"
+        return self._positive is not None
 
     @property
     def proba(self) -> Array:
-        if self.sample.proba is not None:
-            return self.sample.proba[self.rows]
-        probability = self.forecast[0]
-        return np.column_stack([1 - probability, probability][:: 1 if self.sample.positive else -1])
+        if "proba" in self.columns:
+            return self.columns["proba"]
+        positive = self.forecast[0]
+        return np.column_stack([1 - positive, positive] if self._positive else [positive, 1 - positive])
 
     @property
     def log_likelihood(self) -> Array:
-        if self.sample.proba is not None:
+        if "proba" in self.columns:
             return np.log(np.take_along_axis(self.proba, self.label[:, None], 1)[:, 0])
-        score, is_negative = self._of(self.sample.score), self.label != self.sample.positive
-        if self.sample.logits:
+        score, is_negative = self.columns["score"], self.label != self._positive
+        if self._logits:
             return -np.logaddexp(0, score * (2.0 * is_negative - 1))
         return np.log(np.abs(score - is_negative))
 
@@ -61,8 +56,8 @@ class RowChunk:
     def forecast(self) -> tuple[Array, Array]:
         if not self.is_binary:
             return self.proba.max(1), self.proba.argmax(1) == self.label
-        score = self._of(self.sample.score)
-        return sigmoid(score) if self.sample.logits else score, self.label == self.sample.positive
+        score = self.columns["score"]
+        return sigmoid(score) if self._logits else score, self.label == self._positive
 
     def spread(self, values: Array) -> Array:
         return spread(values, self.group)
@@ -75,19 +70,20 @@ class RowChunk:
 
 
 class RowTally:
-    def __init__(self, sample: Sample, mass: Array | None, layouts: dict[object, Ranking]) -> None:
-        self.sample, self.mass, self._layouts = sample, mass, layouts
-        self._rows, self._groups = sample.label.shape[-1], sample.groups
+    def __init__(
+        self, predictions: Predictions, batches: Callable[[], Iterable[Batch]], layouts: dict[object, Ranking]
+    ) -> None:
+        self._predictions, self._batches, self._layouts = predictions, batches, layouts
+        self._groups = predictions.groups
         self._means: dict[Term, Array] = {}
 
     def _over_chunks(self, work: Callable[[RowChunk], Array]) -> Iterator[Array]:
-        width = 1 if self.sample.proba is None else self.sample.proba.shape[1]
-        return map_chunks(lambda rows: work(RowChunk(self.sample, self.mass, rows)), self._rows, width)
+        return in_parallel(lambda batch: work(RowChunk(batch, self._predictions)), self._batches())
 
     @cached_property
     def totals(self) -> Array:
-        if self.mass is None and self.sample.group is None:
-            return np.array([float(self._rows)])
+        if not self._predictions.has("weight", "count", "group"):
+            return np.array([float(self._predictions.size)])
         return added(self._over_chunks(lambda c: sum_by(c.group, c.mass, self._groups)))
 
     def mean(self, term: Term) -> Array:
@@ -98,9 +94,8 @@ class RowTally:
 
     def largest(self, term: Term) -> Array:
         def of_chunk(c: RowChunk) -> Array:
-            return largest_by(
-                c.group, term(c) if c.mass is None else np.where(c.mass > 0, term(c), np.nan), self._groups
-            )
+            values = term(c) if c.mass is None else np.where(c.mass > 0, term(c), np.nan)
+            return largest_by(c.group, values, self._groups)
 
         return reduce(np.fmax, self._over_chunks(of_chunk))
 
@@ -113,24 +108,31 @@ class RowTally:
 
     def median(self, term: Term) -> Array:
         """Where the mass splits exactly in half, the mean of the two middle values."""
-        values = np.concatenate(list(self._over_chunks(term)))
-        if self.mass is None and self.sample.group is None:
+        values, group = np.concatenate(list(self._over_chunks(term))), self._whole.get("group")
+        if not self._whole:
             return np.median(values, keepdims=True, overwrite_input=True)
-        share = self._standing(term, values)[1] / spread(self.totals, self.sample.group)
+        share = self._standing(term, values)[1] / spread(self.totals, group)
         upper, lower = (
-            largest_by(self.sample.group, np.where(share >= 0.5 + margin, values, np.nan), self._groups)
+            largest_by(group, np.where(share >= 0.5 + margin, values, np.nan), self._groups)
             for margin in (-TOLERANCE, TOLERANCE)
         )
         return (upper + lower) / 2
 
     def ranks(self) -> "RowTally":
-        assert self.sample.pred is not None
-        label = np.add(*self._standing("label", self.sample.label))
-        pred = np.add(*self._standing("pred", self.sample.pred))
-        return RowTally(replace(self.sample, label=label, pred=pred), self.mass, {})
+        ranked = self._whole | {
+            role: np.add(*self._standing(role, self._predictions.array(role))) for role in ("label", "pred")
+        }
+        batches = [{role: it[..., rows] for role, it in ranked.items()} for rows in chunks(self._predictions.size)]
+        return RowTally(self._predictions, lambda: batches, {})
+
+    @cached_property
+    def _whole(self) -> Batch:
+        """Each row's mass and group, where there are such."""
+        roles = {"mass", "group"} & set(next(iter(self._batches())))
+        return {role: np.concatenate([batch[role] for batch in self._batches()], axis=-1) for role in roles}
 
     def _standing(self, name: object, values: Array) -> tuple[Array, Array]:
         if name not in self._layouts:
-            everything = derive(lambda rows: np.ones(len(rows), bool), values)
-            self._layouts[name] = Ranking(*part_rows(values, everything, self.sample.group, self._groups))
-        return RankedTally(self._layouts[name], self.mass).own_standing()
+            sides = part_rows(values, np.ones(len(values), bool), self._whole.get("group"), self._groups)
+            self._layouts[name] = Ranking(*sides)
+        return RankedTally(self._layouts[name], self._whole.get("mass")).own_standing()

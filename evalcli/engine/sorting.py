@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalcli.arrays import Array, each_chunk
+from evalcli.arrays import Array, map_chunks
 
 _SHORT = 1 << 12
 _SIGN = np.uint64(1 << 63)
@@ -43,5 +43,5 @@ def _packed(values: Array, group: Array | None, row_bits: int) -> Array:
             keys |= group[rows].astype(np.uint64) << np.uint64(64 - group_bits - row_bits)
         packed[rows] = keys << np.uint64(row_bits) | np.arange(rows.start, rows.stop, dtype=np.uint64)
 
-    each_chunk(fill, len(values))
+    map_chunks(fill, len(values))
     return packed

@@ -1,160 +1,172 @@
-"""A sample's tallies, built when first needed, and the value of any measure from them."""
+"""One model's tallies, built when first needed, and the value of any measure from them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
-from evalcli.arrays import CHUNK_ROWS, Array, derive, map_chunks
-from evalcli.engine.confusion import tally_confusion
+from evalcli.arrays import CHUNK_ROWS, Array
+from evalcli.engine.confusion import Cells, ConfusionTally, count_by, count_cells
+from evalcli.engine.predictions import Batch, Predictions, proba_column
 from evalcli.engine.ranked import RankedTally, Ranking
 from evalcli.engine.rows import RowChunk, RowTally
-from evalcli.engine.sides import part_rows, part_values
-from evalcli.engine.sums import added, nested, sum_by
+from evalcli.engine.sides import Side, part_rows, part_values
+from evalcli.engine.sums import nested, sum_by
 from evalcli.metrics.classes import macro
+from evalcli.metrics.families import Family
 from evalcli.metrics.ranking import TOLERANCE, merit_within_bound
 from evalcli.metrics.record import Measure
-from evalcli.metrics.tallies import Confusion, Steps
+from evalcli.metrics.tallies import ConfusionCounts, Steps
 from evalcli.parallel import in_parallel
 from evalcli.progress import tracked
-from evalcli.reading.sample import Sample
 
 # Past this many scores, each class's ranking is built again when needed and not kept.
 _KEPT_SCORES = 30_000_000
-
-
-def product(*factors: Array | None) -> Array | None:
-    given = [factor for factor in factors if factor is not None]
-    return None if not given else given[0] if len(given) == 1 else derive(lambda *rows: np.prod(rows, axis=0), *given)
+_ROUNDING = 1e-9
 
 
 class Tallies:
-    def __init__(self, sample: Sample, mass: Array | None, layouts: dict[object, Ranking] | None = None) -> None:
-        self.sample, self.mass = sample, mass
+    def __init__(
+        self, predictions: Predictions, draws: Array | None = None, layouts: dict[object, Ranking] | None = None
+    ) -> None:
+        self.predictions, self._draws = predictions, draws
         self._layouts = {} if layouts is None else layouts
         self._ranked: dict[int, RankedTally] = {}
+        self._rows: dict[tuple[str, ...], RowTally] = {}
         self._per_class: dict[tuple[object, ...], Array] = {}
         self._values: dict[Measure, Array] = {}
 
-    @classmethod
-    def of(cls, sample: Sample) -> "Tallies":
-        return cls(sample, product(sample.weight, sample.count))
-
-    def reweighted(self, mass: Array | None) -> "Tallies":
-        """The same rows under other masses, such as a batch of resamples. Nothing is sorted again."""
-        return Tallies(self.sample, mass, self._layouts)
+    def resampled(self, draws: Array) -> "Tallies":
+        """The same counted rows, under the masses of a batch of resamples. Nothing is sorted again."""
+        return Tallies(self.predictions, draws, self._layouts)
 
     @cached_property
     def squared(self) -> "Tallies":
         """Under squared weights, for Kish's effective size."""
-        weight = self.sample.weight
-        return self if weight is None else self.reweighted(product(weight, weight, self.sample.count))
+        if not self.predictions.has("weight"):
+            return self
+        return Tallies(self.predictions.with_columns(weight=pl.col("weight") ** 2), None, self._layouts)
 
     @cached_property
     def unweighted(self) -> "Tallies":
         """With every row counted once, or as often as its count says."""
-        return self if self.sample.weight is None else Tallies(self.sample, self.sample.count)
+        return Tallies(self.predictions.without("weight")) if self.predictions.has("weight") else self
+
+    @property
+    def mass(self) -> Array | None:
+        return self.predictions.array_if_any("mass") if self._draws is None else self._draws
 
     @cached_property
-    def confusion(self) -> Confusion:
-        return tally_confusion(self.sample, self.mass)
+    def totals(self) -> Array:
+        """The mass of each group."""
+        return count_by(self.predictions, "group")["mass"]
 
     @cached_property
-    def rows(self) -> RowTally:
-        return RowTally(self.sample, self.mass, self._layouts)
+    def confusion(self) -> ConfusionTally:
+        predictions = self.predictions
+        if self._draws is None:
+            cells = count_cells(predictions)
+        else:
+            label, pred = predictions.array("label"), predictions.array_if_any("pred")
+            cells = Cells(None, label, label if pred is None else pred, self._draws)
+        return ConfusionTally(cells, len(predictions.classes), predictions.groups)
 
     @cached_property
     def class_totals(self) -> Array:
-        if "confusion" in self.__dict__:
-            return self.confusion.actual
-        sample, size = self.sample, len(self.sample.classes)
+        return self.confusion.class_totals
 
-        def count(rows: slice) -> Array:
-            chunk = RowChunk(sample, self.mass, rows)
-            return sum_by(nested(chunk.group, chunk.label, size), chunk.mass, sample.groups * size)
+    def rows(self, family: Family) -> RowTally:
+        def batches() -> Iterator[Batch]:
+            start = 0
+            for batch in self.predictions.batches("label", "group", "mass", *family.reads):
+                end = start + len(batch["label"])
+                yield batch if self._draws is None else batch | {"mass": self._draws[:, start:end]}
+                start = end
 
-        sums = added(map_chunks(count, len(sample)))
-        return sums.reshape(*sums.shape[:-1], sample.groups, size)
+        return self._rows.setdefault(family.reads, RowTally(self.predictions, batches, self._layouts))
 
-    def ranked(self, index: int, with_rows: bool = False) -> RankedTally:
-        """One class against the rest."""
+    def ranked(self, index: int | None = None, with_rows: bool = False) -> RankedTally:
+        """One class against the rest; by default the positive one."""
+        predictions = self.predictions
+        index = self.class_of(None) if index is None else index
         if index in self._ranked and not with_rows:
             return self._ranked[index]
-        tally = self._rank(
-            index, lambda: (self._scores_of(index), self.sample.label, index, self.sample.group), with_rows
-        )
-        if self.sample.task == "binary":
+        with_rows = with_rows or predictions.has("weight", "count", "group")
+        tally = RankedTally(self._ranking(index, with_rows, lambda: self._sides(index, with_rows)), self.mass)
+        if predictions.positive is not None:
             self._ranked[index] = tally
         return tally
 
-    def _rank(
-        self, name: object, columns: Callable[[], tuple[Array, Array, int, Array | None]], with_rows: bool = False
-    ) -> RankedTally:
-        sample, mass = self.sample, self.mass
-        with_rows = with_rows or mass is not None or sample.group is not None
-        ranking = self._layouts.get((name, True)) or self._layouts.get((name, with_rows))
-        if ranking is None:
-            score, label, positive, group = columns()
-            sides = (
-                part_rows(score, label == positive, group, sample.groups)
-                if with_rows
-                else part_values(score, label, positive)
-            )
-            ranking = Ranking(*sides)
-            if sample.task == "binary" or len(sample) * len(sample.classes) <= _KEPT_SCORES:
-                self._layouts[name, with_rows] = ranking
-        if name == "micro" and mass is not None:
-            mass = np.repeat(mass, len(sample.classes), axis=-1)
-        return RankedTally(ranking, mass)
+    def _ranking(self, name: object, with_rows: bool, sides: Callable[[], tuple[Side, Side]]) -> Ranking:
+        ranking = self._layouts.get((name, True)) or self._layouts.get((name, with_rows)) or Ranking(*sides())
+        size, classes = self.predictions.size, len(self.predictions.classes)
+        if classes == 2 or size * classes <= _KEPT_SCORES:
+            self._layouts[name, with_rows] = ranking
+        return ranking
 
-    def _scores_of(self, index: int) -> Array:
-        sample = self.sample
-        if sample.proba is not None:
-            return sample.proba[:, index]
-        assert sample.score is not None
-        return sample.score if index == sample.positive else derive(np.negative, sample.score)
+    def _sides(self, index: int, with_rows: bool) -> tuple[Side, Side]:
+        predictions = self.predictions
+        if predictions.has("proba"):
+            score = pl.col(proba_column(index))
+        else:
+            score = pl.col("score") if index == predictions.positive else -pl.col("score")
+        if not with_rows:
+            return part_values(predictions, score, index)
+        scores = predictions.collect(predictions.rows.select(score)).to_series().to_numpy()
+        is_own = predictions.array("label") == index
+        return part_rows(scores, is_own, predictions.array_if_any("group"), predictions.groups)
 
-    def _every_class_score(self) -> tuple[Array, Array, int, Array | None]:
-        sample, size = self.sample, len(self.sample.classes)
-        is_true = (sample.label[:, None] == np.arange(size)).ravel()
-        group = None if sample.group is None else np.repeat(sample.group, size)
-        return RowChunk(sample, None, slice(None)).proba.ravel(), is_true, 1, group
+    def _ranked_micro(self) -> RankedTally:
+        """Every class's score of every row, as if each were a row."""
+        predictions, size = self.predictions, len(self.predictions.classes)
+
+        def sides() -> tuple[Side, Side]:
+            batches = predictions.batches("label", "score", "proba")
+            scores = np.concatenate([RowChunk(batch, predictions).proba.ravel() for batch in batches])
+            is_true = (predictions.array("label")[:, None] == np.arange(size)).ravel()
+            group = np.repeat(predictions.array("group"), size) if predictions.has("group") else None
+            return part_rows(scores, is_true, group, predictions.groups)
+
+        mass = None if self.mass is None else np.repeat(self.mass, size, axis=-1)
+        return RankedTally(self._ranking("micro", True, sides), mass)
 
     def value(self, measure: Measure) -> Array:
         """One value for each group, and each resample. NaN where it is undefined."""
         if measure not in self._values:
-            value = self._compute(measure)
-            # Rounding can carry a value just past the end of its range.
-            self._values[measure] = np.clip(np.where(np.isfinite(value), value, np.nan), *measure.metric.range) + 0.0
+            value = _FROM_TALLY[measure.family.tally](self, measure)
+            value = np.where(np.isfinite(value), value, np.nan)
+            # Rounding can carry a value just past the end of its range. Any further is a bug, and must show.
+            in_range = np.clip(value, *measure.metric.range)
+            self._values[measure] = np.where(np.abs(value - in_range) <= _ROUNDING, in_range, value) + 0.0
         return self._values[measure]
 
-    def _compute(self, measure: Measure) -> Array:
-        if measure.at:
-            return measure.merit(self._best_merit(measure))
-        if measure.family == "classes":
-            if measure.averaging(self.sample.task) in ("macro", "weighted"):
-                return macro(measure.metric, self.confusion, measure.formula, measure.average == "weighted")
-            return measure.formula(self.confusion_for(measure))
-        if measure.family == "ranking":
-            return self._ranking_value(measure)
-        return measure.formula(self if measure.family == "pairs" else self.rows)
+    def class_of(self, measure: Measure | None) -> int:
+        if measure and measure.of_class is not None:
+            return self.predictions.classes.index(measure.of_class)
+        assert self.predictions.positive is not None
+        return self.predictions.positive
 
-    def class_of(self, measure: Measure) -> int:
-        return self.sample.positive if measure.of_class is None else self.sample.classes.index(measure.of_class)
-
-    def confusion_for(self, measure: Measure) -> Confusion:
+    def confusion_for(self, measure: Measure) -> ConfusionCounts:
         if measure.average == "micro":
             return self.confusion.pooled()
-        is_whole = measure.metric.whole and measure.of_class is None
-        return self.confusion if is_whole else self.confusion.of_class(self.class_of(measure))
+        if measure.metric.whole and measure.of_class is None:
+            return self.confusion.each_class
+        return self.confusion.of_class(self.class_of(measure))
 
-    def _ranking_value(self, measure: Measure) -> Array:
-        average = measure.averaging(self.sample.task)
-        if average is None:
+    def _from_confusion(self, measure: Measure) -> Array:
+        if measure.average in ("macro", "weighted"):
+            return macro(measure.metric, self.confusion.each_class, measure.formula, measure.average == "weighted")
+        return measure.formula(self.confusion_for(measure))
+
+    def _from_ranked(self, measure: Measure) -> Array:
+        if measure.at:
+            return measure.merit(self._best_merit(measure))
+        if measure.average is None:
             return measure.formula(self.ranked(self.class_of(measure)))
-        if average == "micro":
-            return measure.formula(self._rank("micro", self._every_class_score))
-        weight = self.class_totals if average == "weighted" else self.class_totals > 0
+        if measure.average == "micro":
+            return measure.formula(self._ranked_micro())
+        weight = self.class_totals if measure.average == "weighted" else self.class_totals > 0
         return np.where(weight > 0, self.per_class([measure])[0] * weight, 0).sum(-1) / weight.sum(-1)
 
     def per_class(self, measures: list[Measure]) -> list[Array]:
@@ -170,17 +182,18 @@ class Tallies:
         return [self._per_class[name] for name in names]
 
     def _over_classes(self, work: Callable[[int], Array]) -> Array:
-        size = len(self.sample.classes)
-        threads = None if len(self.sample) > CHUNK_ROWS // 8 else 1
+        size = len(self.predictions.classes)
+        threads = None if self.predictions.size > CHUNK_ROWS // 4 else 1
         return np.stack(list(tracked(in_parallel(work, range(size), threads), "Ranking", size)), axis=-1)
 
     def mean_auc(self) -> Array:
-        sample, totals, size = self.sample, self.class_totals, len(self.sample.classes)
+        predictions, totals, size = self.predictions, self.class_totals, len(self.predictions.classes)
+        cell = nested(predictions.array_if_any("group"), predictions.array("label"), size)
 
         def against_others(index: int) -> Array:
             above = self.ranked(index, with_rows=True).others_above()
             above = above if self.mass is None else above * self.mass
-            sums = sum_by(nested(sample.group, sample.label, size), above, sample.groups * size)
+            sums = sum_by(cell, above, predictions.groups * size)
             pairs = totals * totals[..., index, None] * (np.arange(size) != index)
             return np.where(pairs > 0, sums.reshape(totals.shape) / pairs, 0).sum(-1)
 
@@ -188,7 +201,7 @@ class Tallies:
         return self._over_classes(against_others).sum(-1) / (present * (present - 1))
 
     def _best_merit(self, measure: Measure) -> Array:
-        tally = self.ranked(self.sample.positive)
+        tally = self.ranked()
         nothing = np.zeros_like(tally.positives)
         above_all = Steps(nothing, nothing, nothing, nothing, tally.positives, tally.negatives)
         return np.fmax(
@@ -197,10 +210,18 @@ class Tallies:
 
     def operating_threshold(self, measure: Measure) -> float | None:
         """The highest threshold at which an operating point has its value."""
-        best, tally = measure.merit(self.value(measure)[0]), self.ranked(self.sample.positive)
+        best, tally = measure.merit(self.value(measure)[0]), self.ranked()
         if np.isnan(best):
             return None
         reaches = tally.each(lambda steps: merit_within_bound(measure, steps)) >= best - TOLERANCE * abs(best)
         if reaches.any():
             return float(tally.step_thresholds()[reaches.argmax()]) + 0.0
         return float(np.nextafter(tally.score_range[1], np.inf))
+
+
+_FROM_TALLY: dict[str, Callable[[Tallies, Measure], Array]] = {
+    "confusion": Tallies._from_confusion,
+    "ranked": Tallies._from_ranked,
+    "class pairs": lambda tallies, measure: measure.formula(tallies),
+    "rows": lambda tallies, measure: measure.formula(tallies.rows(measure.family)),
+}

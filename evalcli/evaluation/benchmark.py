@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalcli.arrays import Array
-from evalcli.evaluation import gates
 from evalcli.evaluation.comparisons import comparison, verdict
 from evalcli.evaluation.settings import signed
+from evalcli.gates import checking
+from evalcli.gates.rules import Rule
 from evalcli.inference.datasets import friedman, wilcoxon
-from evalcli.metrics.rules import Rule
 from evalcli.options.commands import CompareOptions
-from evalcli.results import CompareResult, Friedman, Gate, ModelScores
+from evalcli.results import CompareResult, Friedman, ModelScores
 from evalcli.text import p_text
 
 METRIC = "mean"
@@ -27,25 +27,16 @@ def evaluate_results(
     (_two_models if len(names) == 2 else _many_models)(result, names, values, options)
     if len(values) < _FEW_DATASETS:
         result.notes.append(f"With only {len(values)} data sets, these tests can hardly show a difference.")
-    result.gates = [gate for rule in rules for gate in _gates(rule, result)]
+    result.gates = checking.check_gates(rules, result, lambda rule, name: _find(rule, name, result), names[1:])
     return signed(result, {"models": names, "lower_is_better": options.lower_is_better, "level": options.level})
 
 
-def _gates(rule: Rule, result: CompareResult) -> list[Gate]:
+def _find(rule: Rule, name: str, result: CompareResult) -> checking.Finding:
     """The table does not say which metric it holds, so a rule may call it by any metric's name."""
-    if rule.measure is None:
-        return [gates.judge(rule, gates.read_fact(rule, result.rows, result.dropped))]
-    baseline = result.models[0].metrics[METRIC] if rule.field else 0
-    return [
-        gates.judge(
-            rule,
-            gates.read_comparison(rule, test)
-            if rule.field == "p"
-            else gates.read_value(rule, model.metrics[METRIC], baseline),
-            model.name,
-        )
-        for model, test in zip(result.models[1:], result.comparisons, strict=True)
-    ]
+    if rule.field == "p":
+        return checking.read_comparison(rule, next(it for it in result.comparisons if it.model == name))
+    means = {model.name: model.metrics[METRIC] for model in result.models}
+    return checking.read_value(rule, means[name], result.models[0].metrics[METRIC] if rule.field else 0)
 
 
 def _two_models(result: CompareResult, names: list[str], values: Array, options: CompareOptions) -> None:

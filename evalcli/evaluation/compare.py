@@ -4,25 +4,25 @@ from collections import Counter
 from collections.abc import Sequence
 
 from evalcli.errors import UsageError
-from evalcli.evaluation import gates
 from evalcli.evaluation.cautions import cautions
-from evalcli.evaluation.comparisons import Rounds, compare_models, mean_value, rounds_of, verdict
-from evalcli.evaluation.scores import Scores, with_class_names
-from evalcli.evaluation.settings import dataset_settings, inference_settings, signed
+from evalcli.evaluation.comparisons import FoldDesign, compare_models, fold_design, mean_value, verdict
+from evalcli.evaluation.settings import inference_settings, input_settings, signed
+from evalcli.gates import checking
+from evalcli.gates.rules import TEST_FIELDS, Rule
+from evalcli.inference.scores import Scores
 from evalcli.metrics.record import Measure
-from evalcli.metrics.rules import TEST_FIELDS, Rule
 from evalcli.options.commands import CompareOptions
-from evalcli.reading.predictions import Dataset
 from evalcli.results import CompareResult, Comparison, Gate, ModelScores, RunResult
+from evalcli.tasks.loading import PredictionSet
 from evalcli.text import key_text
 
 
 def evaluate_compare(
-    dataset: Dataset, measures: list[Measure], rules: Sequence[Rule], options: CompareOptions
+    loaded: PredictionSet, measures: list[Measure], rules: Sequence[Rule], options: CompareOptions
 ) -> tuple[CompareResult, dict[str, Scores]]:
-    measures = with_class_names(measures, dataset.classes)
-    models = {model.name: Scores(model.sample, measures, dataset.group_keys) for model in dataset.models}
-    rounds = _rounds(dataset) if options.folds else None
+    measures = loaded.bound(measures)
+    models = {model.name: Scores(model.predictions, measures, loaded.group_keys) for model in loaded.models}
+    rounds = _rounds(loaded) if options.folds else None
     result = CompareResult(models=[], comparisons=compare_models(models, rounds, options))
     for name, scores in models.items():
         if not rounds:
@@ -30,26 +30,24 @@ def evaluate_compare(
         values = {text: mean_value(scores, text, rounds) for text in scores.measures}
         result.models.append(ModelScores(name, values, scores.intervals, scores.groups()))
         result.notes += ([] if rounds else cautions(scores, name)) + _on_undefined(result.models[-1], scores)
-    result.notes += gates.notes_on(rules)
+    result.notes += checking.notes_on(rules)
     result.verdict = verdict(result.comparisons, options.level, "These folds" if rounds else "These rows")
     methods = [it.test for it in result.comparisons] + [
         it.method for model in result.models for it in model.intervals.values()
     ]
-    signed(result, dataset_settings(dataset, options) | inference_settings(options, "bootstrap" in methods), dataset)
+    signed(result, input_settings(loaded, options) | inference_settings(options, "bootstrap" in methods), loaded)
     result.gates = comparison_gates(result, models, rounds, rules, list(models)[1:])
     return result, models
 
 
-def _rounds(dataset: Dataset) -> Rounds:
-    repeat = dataset.columns.get("repeat")
-    folds = (
-        Counter(key.get(repeat) for key in dataset.group_keys) if repeat else Counter({None: len(dataset.group_keys)})
-    )
+def _rounds(loaded: PredictionSet) -> FoldDesign:
+    repeat = loaded.columns.get("repeat")
+    folds = Counter(key.get(repeat) for key in loaded.group_keys) if repeat else Counter({None: len(loaded.group_keys)})
     if len(set(folds.values())) > 1:
         raise UsageError(
             f"The repeats have from {min(folds.values())} to {max(folds.values())} folds, but need the same number."
         )
-    return rounds_of(len(folds), max(folds.values()), dataset.rows, dataset.distinct_ids)
+    return fold_design(len(folds), max(folds.values()), loaded.rows, loaded.distinct_ids)
 
 
 def _on_undefined(model: ModelScores, scores: Scores) -> list[str]:
@@ -63,28 +61,22 @@ def _on_undefined(model: ModelScores, scores: Scores) -> list[str]:
 def comparison_gates(
     result: CompareResult | RunResult,
     models: dict[str, Scores],
-    rounds: Rounds | None,
+    rounds: FoldDesign | None,
     rules: Sequence[Rule],
     gated: Sequence[str],
 ) -> list[Gate]:
     """Each rule for each gated model. The first of `models` is the baseline."""
     first, baseline = next(iter(models.items()))
-    reference = gates.Reference(baseline.values, baseline.group_values if baseline.keys else {})
+    reference = checking.Reference(baseline.values, baseline.group_values if baseline.keys else {})
     tests = {(it.model, it.metric): it for it in result.comparisons}
 
-    def read(rule: Rule, name: str) -> gates.Reading:
+    def find(rule: Rule, name: str) -> checking.Finding:
         if rule.field in TEST_FIELDS:
             itself = Comparison(first, first, rule.name, 0.0, 0.0, 0.0, "", None, 1.0, 1.0, None)
-            return gates.read_comparison(rule, tests.get((name, rule.name), itself))
+            return checking.read_comparison(rule, tests.get((name, rule.name), itself))
         if rule.field in ("", "diff"):
             before = mean_value(baseline, rule.name, rounds) if rule.field else 0
-            return gates.read_value(rule, mean_value(models[name], rule.name, rounds), before)
-        return gates.read_scores(rule, models[name], reference)
+            return checking.read_value(rule, mean_value(models[name], rule.name, rounds), before)
+        return checking.read_scores(rule, models[name], reference)
 
-    return [
-        gates.judge(
-            rule, read(rule, name) if name else gates.read_fact(rule, result.rows, result.dropped), name or None
-        )
-        for rule in rules
-        for name in (gated if rule.measure else [""])
-    ]
+    return checking.check_gates(rules, result, find, gated)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from evalcli.errors import UsageError
-from evalcli.evaluation.scores import Scores
 from evalcli.inference.folds import fold_test
-from evalcli.inference.paired import Outcome, holm, paired_tests
+from evalcli.inference.paired import TestResult, holm, paired_tests
+from evalcli.inference.scores import Scores
 from evalcli.metrics.ranking import TOLERANCE
 from evalcli.metrics.record import REGISTRY, Measure
 from evalcli.options.shared import Inference
@@ -16,7 +16,7 @@ from evalcli.results import Comparison, number
 from evalcli.text import p_text, rounded
 
 
-class Rounds(NamedTuple):
+class FoldDesign(NamedTuple):
     """The design of a comparison over folds, whose groups come repeat by repeat."""
 
     repeats: int
@@ -24,19 +24,19 @@ class Rounds(NamedTuple):
     test_to_train: float
 
 
-def rounds_of(repeats: int, folds: int, rows: float, distinct_rows: int | None) -> Rounds:
+def fold_design(repeats: int, folds: int, rows: float, distinct_rows: int | None) -> FoldDesign:
     if repeats * folds < 2:
         raise UsageError("There is one fold only, so there is nothing to compare over. Leave out --folds.")
     if folds > 1:
-        return Rounds(repeats, folds, 1 / (folds - 1))
+        return FoldDesign(repeats, folds, 1 / (folds - 1))
     # Repeated hold-outs do not say how many rows trained. The other rows that were ever tested give a safe floor.
     tested = rows / repeats
     if distinct_rows is None or distinct_rows <= tested:
         raise UsageError("Each repeat has one fold, and the ids (--id) do not show how many rows it was trained on.")
-    return Rounds(repeats, 1, tested / (distinct_rows - tested))
+    return FoldDesign(repeats, 1, tested / (distinct_rows - tested))
 
 
-def compare_models(models: Mapping[str, Scores], rounds: Rounds | None, options: Inference) -> list[Comparison]:
+def compare_models(models: Mapping[str, Scores], rounds: FoldDesign | None, options: Inference) -> list[Comparison]:
     (baseline, first), *others = models.items()
     if not others:
         return []
@@ -58,12 +58,12 @@ def compare_models(models: Mapping[str, Scores], rounds: Rounds | None, options:
     ]
 
 
-def mean_value(scores: Scores, text: str, rounds: Rounds | None) -> float | None:
+def mean_value(scores: Scores, text: str, rounds: FoldDesign | None) -> float | None:
     """The mean over rounds, or else the pooled value."""
     return scores.across(text).mean if rounds else scores.values[text]
 
 
-def _over_folds(baseline: Scores, model: Scores, text: str, rounds: Rounds, level: float) -> Outcome:
+def _over_folds(baseline: Scores, model: Scores, text: str, rounds: FoldDesign, level: float) -> TestResult:
     values = [it.group_values[text].reshape(rounds.repeats, rounds.folds) for it in (baseline, model)]
     outcome = fold_test(values[0], values[1], rounds.test_to_train, level)
     if baseline.measures[text].metric.direction != "zero":
@@ -82,7 +82,7 @@ def _better(measure: Measure, level: float | None, diff: float, model: str, base
 
 
 def comparison(
-    model: str, baseline: str, metric: str, outcome: Outcome, p_adjusted: float, better: str | None
+    model: str, baseline: str, metric: str, outcome: TestResult, p_adjusted: float, better: str | None
 ) -> Comparison:
     diff, low, high, statistic, p, adjusted = map(number, (*outcome[1:6], p_adjusted))
     return Comparison(model, baseline, metric, diff, low, high, outcome.test, statistic, p, adjusted, better)

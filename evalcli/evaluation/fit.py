@@ -3,27 +3,27 @@
 from evalcli.evaluation.settings import signed
 from evalcli.models import concept
 from evalcli.models.design import INTERCEPT, design_of
+from evalcli.models.training_table import TrainingTable
 from evalcli.options.commands import FitOptions
-from evalcli.reading.examples import Examples
-from evalcli.results import FitResult, Key
+from evalcli.results import FitResult, GroupKey
 from evalcli.text import counted, key_text
 
 _MOST_NAMED = 8
 
 
-def evaluate_fit(examples: Examples, options: FitOptions) -> FitResult:
-    result = FitResult(rows=len(examples.label), dropped=int((~examples.usable).sum()), notes=list(examples.notes))
+def evaluate_fit(training: TrainingTable, options: FitOptions) -> FitResult:
+    result = FitResult(rows=len(training.label.values), dropped=training.dropped, notes=list(training.notes))
     if options.model == "concept":
-        _add_concept(result, examples)
+        _add_concept(result, training)
     else:
-        _add_coefficients(result, examples, options)
+        _add_coefficients(result, training, options)
     penalty = {"penalty": options.penalty, "seed": options.seed} if options.penalty else {}
-    return signed(result, {"model": options.model} | penalty | examples.settings() | {"level": options.level})
+    return signed(result, {"model": options.model} | penalty | training.settings() | {"level": options.level})
 
 
-def _add_coefficients(result: FitResult, examples: Examples, options: FitOptions) -> None:
-    design, model = design_of(examples.features), options.model or ""
-    label = examples.label if model == "linear" else (examples.label == examples.positive).astype(float)
+def _add_coefficients(result: FitResult, training: TrainingTable, options: FitOptions) -> None:
+    design, model = design_of(training.features), options.model or ""
+    label = training.label.values if model == "linear" else training.is_positive.astype(float)
     result.reference_levels = design.reference_levels
     if options.penalty:
         from evalcli.models.penalized import fit_penalized
@@ -31,7 +31,8 @@ def _add_coefficients(result: FitResult, examples: Examples, options: FitOptions
         result.coefficients, result.fit, has_converged = fit_penalized(
             design, label, model, options.penalty, options.seed
         )
-        result.notes += [] if has_converged else ["The solver did not converge, so the estimates are approximate."]
+        if not has_converged:
+            result.notes.append("The solver did not converge, so the estimates are approximate.")
         result.verdict = _penalty_verdict(result, dict(zip(design.names, design.scales, strict=True)), options.penalty)
         return
     from evalcli.models.likelihood import fit_by_likelihood
@@ -40,9 +41,9 @@ def _add_coefficients(result: FitResult, examples: Examples, options: FitOptions
     p_values = {name: it.p for name, it in result.coefficients.items() if name != INTERCEPT and it.p is not None}
     sure = [name for name, p in p_values.items() if p < 1 - options.level]
     unsure = [name for name in p_values if name not in sure]
-    findings = [f"tell {_named(sure)} from zero"] * bool(sure) + [f"cannot tell {_named(unsure)} from zero"] * bool(
-        unsure
-    )
+    findings = [
+        f"{verb} {_named(names)} from zero" for verb, names in (("tell", sure), ("cannot tell", unsure)) if names
+    ]
     exact = "The fit is exact, so there is no noise to test against."
     result.verdict = f"These rows {', but '.join(findings)}." if findings else exact
 
@@ -67,9 +68,9 @@ def _penalty_verdict(result: FitResult, scales: dict[str, float], penalty: str) 
     return f"Ridge drops nothing. Effect of one standard deviation: {sizes}."
 
 
-def _add_concept(result: FitResult, examples: Examples) -> None:
-    result.hypothesis_space = concept.hypothesis_space(examples.features)
-    rules = result.version_space = concept.version_space(examples.features, examples.label == examples.positive)
+def _add_concept(result: FitResult, training: TrainingTable) -> None:
+    result.hypothesis_space = concept.hypothesis_space(training.features)
+    rules = result.version_space = concept.version_space(training.features, training.is_positive)
     held = [{column: value for column, value in rule.items() if value != concept.ANY} for rule in rules]
     if len(held) < 2:
         result.verdict = f"One rule fits: {_rule(held[0])}." if held else "No conjunctive rule fits every row."
@@ -82,5 +83,5 @@ def _add_concept(result: FitResult, examples: Examples) -> None:
     result.verdict = f"Preferring the most specific picks {_rule(held[0])}; the most general, {choices}."
 
 
-def _rule(held: Key) -> str:
+def _rule(held: GroupKey) -> str:
     return f"({key_text(held) or 'anything'})"

@@ -4,27 +4,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from evalcli.arrays import Array
+from evalcli.engine.predictions import Predictions
 from evalcli.engine.tallies import Tallies
 from evalcli.errors import UsageError
-from evalcli.evaluation import gates
 from evalcli.evaluation.compare import comparison_gates
-from evalcli.evaluation.comparisons import Rounds, compare_models, mean_value, rounds_of, verdict
-from evalcli.evaluation.scores import Scores
+from evalcli.evaluation.comparisons import FoldDesign, compare_models, fold_design, mean_value, verdict
 from evalcli.evaluation.settings import inference_settings, signed
+from evalcli.gates import checking
+from evalcli.gates.rules import Rule
+from evalcli.inference.scores import Scores
+from evalcli.metrics.families import PAIRS, PROBABILITY, RANKING
 from evalcli.metrics.record import Measure
-from evalcli.metrics.rules import Rule
 from evalcli.models.learner import Predicted
 from evalcli.models.training import Scorer, Trial
+from evalcli.models.training_table import TrainingTable
 from evalcli.options.commands import RunOptions
 from evalcli.options.models import Params
-from evalcli.reading import checks
-from evalcli.reading.examples import Examples
-from evalcli.reading.sample import Sample
 from evalcli.results import RunResult, TrainedModel, as_json_value, number
 from evalcli.splitting.schemes import scheme_settings
 from evalcli.splitting.split import Round
+from evalcli.tasks.record import Model
 from evalcli.text import rounded
 
 
@@ -34,53 +36,34 @@ def is_one_test_set(options: RunOptions) -> bool:
 
 
 class Judge:
-    def __init__(self, examples: Examples, measures: list[Measure]) -> None:
-        self.examples, self.measures = examples, measures
-        classes = tuple(examples.classes.names) if examples.classes else ()
-        self._truth = Sample(
-            examples.task,
-            examples.label,
-            classes=classes,
-            positive=1 if examples.positive is None else examples.positive,
-        )
+    def __init__(self, training: TrainingTable, measures: list[Measure]) -> None:
+        self.training, self.measures = training, measures
 
     def scorer(self) -> Scorer:
         first = self.measures[0]
         return Scorer(
-            lambda *trial: float(first.merit(Tallies.of(self.sample(*trial)).value(first)[0])),
-            lambda *trial: Scores(self.sample(*trial), self.measures).values,
+            lambda *trial: float(first.merit(Tallies(self.predictions(*trial)).value(first)[0])),
+            lambda *trial: Scores(self.predictions(*trial), self.measures).values,
         )
 
-    def sample(self, model: str, rows: Array, predicted: Predicted) -> Sample:
-        sample = replace(self._truth.take(rows), **predicted._asdict())
-        if sample.task == "binary" and sample.proba is not None:
-            sample = replace(sample, score=sample.proba[:, sample.positive])
-            # The held-out file has the score alone, and must give the same numbers.
-            sample = sample if self.examples.positive is None else replace(sample, proba=None)
-        has_scores = sample.has_scores
-        faults = checks.improbable_score(sample.score, 0) if sample.score is not None else None
-        if sample.proba is not None:
-            faults = checks.improbable_row(sample.proba, tuple(range(len(sample.classes))))
-        if sample.pred is None and sample.task == "multiclass" and sample.proba is not None:
-            sample = replace(sample, pred=sample.proba.argmax(1))
-        elif sample.pred is None and not faults:
-            sample = sample.at_threshold(0.5)
-        able = {"ranking": has_scores, "pairs": has_scores, "probability": has_scores and not faults}
+    def predictions(self, name: str, rows: Array, predicted: Predicted) -> Predictions:
+        model = Model(name, self.training.predictions(rows, **predicted._asdict()))
+        self.training.task.complete_trained(model, self.training.truth)
         for measure in self.measures:
-            if not able.get(measure.family, sample.pred is not None):
-                lacks = {"classes": "predicted classes", "probability": "probabilities"}.get(measure.family, "scores")
+            family = measure.family
+            if not model.predictions.has(*family.reads) or (family is PROBABILITY and not model.has_probabilities):
                 raise UsageError(
-                    f"The model {model} gives no {lacks}, which {measure.text} needs. Choose other 'metrics'."
+                    f"The model {name} gives no {family.needs}, which {measure.text} needs. Choose other 'metrics'."
                 )
-        return sample
+        return model.predictions
 
-    def held_out(self, model: str, trials: Sequence[Trial]) -> tuple[Sample, Array]:
+    def held_out(self, name: str, trials: Sequence[Trial]) -> tuple[Predictions, Array]:
         """All of a model's test predictions, with a group for each round; and the rows that they are for."""
         rows = np.concatenate([trial.rows for trial in trials])
         columns = zip(*(trial.predicted for trial in trials), strict=True)
         joined = Predicted(*(None if any(it is None for it in parts) else np.concatenate(parts) for parts in columns))
-        group = np.repeat(np.arange(len(trials)), [len(trial.rows) for trial in trials])
-        return replace(self.sample(model, rows, joined), group=group, groups=len(trials)), rows
+        group = pl.Series(np.repeat(np.arange(len(trials)), [len(trial.rows) for trial in trials]))
+        return replace(self.predictions(name, rows, joined).with_columns(group=group), groups=len(trials)), rows
 
 
 def evaluate_run(
@@ -96,31 +79,30 @@ def evaluate_run(
     rows = next(iter(held.values()))[1]
     design = None if is_one_test_set(options) else _design(rounds, rows)
     keys = [{"round": each.name} for each in rounds] if design else []
-    models = {
-        name: Scores(
-            sample if design else replace(sample.pooled(), cluster=None if clusters is None else clusters[rows]),
-            judge.measures,
-            keys,
-        )
-        for name, (sample, _) in held.items()
-    }
+    models = {}
+    for name, (predictions, _) in held.items():
+        if not design:
+            predictions = predictions.pooled()
+            if clusters is not None:
+                predictions = predictions.with_columns(cluster=pl.Series(clusters[rows]))
+        models[name] = Scores(predictions, judge.measures, keys)
     trained = [_trained(name, scores, trials[name], params[name], design) for name, scores in models.items()]
     winner = _winner(trained, judge.measures[0])
     result = RunResult(models=trained, comparisons=compare_models(models, design, options), winner=winner.name)
-    result.rows, result.dropped = len(judge.examples.label), len(judge.examples.usable) - len(judge.examples.label)
+    result.rows, result.dropped = len(judge.training.label.values), judge.training.dropped
     result.estimate, result.notes = _estimate(options, len(rounds)), _notes(result, judge.measures, options)
     result.verdict = _verdict(result, winner, judge.measures[0].text, design, options)
-    models[winner.name].add_intervals(gates.needing_intervals(rules), options)
+    models[winner.name].add_intervals(checking.needing_intervals(rules), options)
     result.gates = comparison_gates(result, models, design, rules, [winner.name])
-    return signed(result, _settings(judge.examples, result, options))
+    return signed(result, _settings(judge.training, result, options))
 
 
-def _design(rounds: list[Round], rows: Array) -> Rounds:
+def _design(rounds: list[Round], rows: Array) -> FoldDesign:
     repeats = len({each.repeat for each in rounds})
-    return rounds_of(repeats, len(rounds) // repeats, len(rows), len(np.unique(rows)))
+    return fold_design(repeats, len(rounds) // repeats, len(rows), len(np.unique(rows)))
 
 
-def _trained(name: str, scores: Scores, trials: list[Trial], params: Params, design: Rounds | None) -> TrainedModel:
+def _trained(name: str, scores: Scores, trials: list[Trial], params: Params, design: FoldDesign | None) -> TrainedModel:
     return TrainedModel(
         name,
         {text: number(np.array([trial.train[text] for trial in trials], float).mean()) for text in scores.measures},
@@ -155,22 +137,24 @@ def _notes(result: RunResult, measures: list[Measure], options: RunOptions) -> l
         for it in measures
         if model.test[it.text] is None
     ]
-    if options.loo and any(measure.family in ("ranking", "pairs") for measure in measures):
+    if options.loo and any(measure.family in (RANKING, PAIRS) for measure in measures):
         notes.append("An AUC pooled under leave-one-out is biased low: leaving a row out moves the model away from it.")
     if len(result.models) > 2:
         notes.append("The winner is the best of several on these same tests, which flatters its result a little.")
     return notes
 
 
-def _verdict(result: RunResult, winner: TrainedModel, metric: str, design: Rounds | None, options: RunOptions) -> str:
+def _verdict(
+    result: RunResult, winner: TrainedModel, metric: str, design: FoldDesign | None, options: RunOptions
+) -> str:
     headline = f"Winner: {winner.name}, with {metric} {rounded(winner.test[metric] or 0)}."
     tests = [it for it in result.comparisons if it.metric == metric]
     own = [it for it in tests if it.model == winner.name] or sorted(tests, key=lambda it: -(it.p or 0))[:1]
     return f"{headline} {verdict(own, options.level, 'These rounds' if design else 'These rows')}" if own else headline
 
 
-def _settings(examples: Examples, result: RunResult, options: RunOptions) -> dict[str, object]:
-    settings = examples.settings()
+def _settings(training: TrainingTable, result: RunResult, options: RunOptions) -> dict[str, object]:
+    settings = training.settings()
     settings["columns"] |= {role: name for role in ("group", "time") if (name := getattr(options, role))}
     resamples = any(it.test == "bootstrap" for it in result.comparisons)
     return settings | scheme_settings(options) | inference_settings(options, resamples)

@@ -3,41 +3,44 @@
 from collections.abc import Sequence
 
 from evalcli.errors import UsageError
-from evalcli.evaluation import gates, summary
-from evalcli.evaluation.baseline import Baseline
+from evalcli.evaluation import summary
 from evalcli.evaluation.cautions import cautions
-from evalcli.evaluation.scores import Scores, with_class_names
-from evalcli.evaluation.settings import dataset_settings, inference_settings, signed
+from evalcli.evaluation.settings import inference_settings, input_settings, signed
+from evalcli.gates import checking
+from evalcli.gates.baseline import Baseline
+from evalcli.gates.rules import Rule, with_gated
+from evalcli.inference.scores import Scores
+from evalcli.metrics.names import parse_measures
 from evalcli.metrics.record import Measure
-from evalcli.metrics.rules import Rule, with_gated
 from evalcli.options.commands import ScoreOptions
-from evalcli.reading.predictions import Dataset
 from evalcli.results import ScoreResult
+from evalcli.tasks.loading import PredictionSet
 from evalcli.text import counted, key_text, listed
 
 
 def evaluate_score(
-    dataset: Dataset, asked: list[Measure], rules: Sequence[Rule], baseline: Baseline | None, options: ScoreOptions
+    loaded: PredictionSet, asked: list[Measure], rules: Sequence[Rule], baseline: Baseline | None, options: ScoreOptions
 ) -> tuple[ScoreResult, Scores]:
-    model = dataset.models[0]
-    measures, notes = (asked, []) if asked else summary.default_measures(model, dataset.positive is not None, options)
-    scores = Scores(model.sample, with_class_names(with_gated(measures, rules), dataset.classes), dataset.group_keys)
+    model = loaded.models[0]
+    names, notes = ([], []) if asked else loaded.task.summary_metrics(model, loaded.truth)
+    measures = with_gated(asked or parse_measures(names, options), rules)
+    scores = Scores(model.predictions, loaded.bound(measures), loaded.group_keys)
     result = ScoreResult(metrics=scores.values, thresholds=scores.thresholds, notes=notes)
     result.undefined = {text: scores.measures[text].undefined for text, value in scores.values.items() if value is None}
-    result.averages = {
-        text: "macro" for text, it in scores.measures.items() if it.averaging(dataset.task) != it.average
-    }
+    result.averages = {it.text: "macro" for it in measures if scores.measures[it.text].average != it.average}
     _add_classes(result, scores)
     if not asked:
-        result.no_skill = summary.no_skill(scores.pooled, [scores.measures[it.text] for it in measures])
-        result.per_class = summary.per_class(scores.pooled) if dataset.classes else {}
-    if with_intervals := list(scores.measures) if options.ci else gates.needing_intervals(rules):
+        result.no_skill = summary.no_skill(
+            loaded.task.blind_models(scores.pooled), [scores.measures[it] for it in names]
+        )
+        result.per_class = summary.per_class(scores.pooled) if loaded.truth.classes else {}
+    if with_intervals := list(scores.measures) if options.ci else checking.needing_intervals(rules):
         scores.add_intervals(with_intervals, options, in_groups=options.ci)
     if scores.keys:
         _add_groups(result, scores, options)
     result.intervals = scores.intervals
-    result.notes += cautions(scores) + gates.notes_on(rules)
-    signed(result, dataset_settings(dataset, options) | _own_settings(scores, options), dataset)
+    result.notes += cautions(scores) + checking.notes_on(rules)
+    signed(result, input_settings(loaded, options) | _own_settings(scores, options), loaded)
     _add_gates(result, scores, rules, baseline)
     return result, scores
 
@@ -51,16 +54,16 @@ def _own_settings(scores: Scores, options: ScoreOptions) -> dict[str, object]:
 
 
 def _add_classes(result: ScoreResult, scores: Scores) -> None:
-    sample = scores.sample
-    if sample.classes and sample.pred is not None:
+    classes = scores.predictions.classes
+    if classes and scores.predictions.has("pred"):
         result.confusion = summary.confusion_of(scores.pooled)
-    if sample.classes:
+    if classes:
         counts = scores.pooled.unweighted.class_totals[0].tolist()
-        result.class_counts = {name: int(count) for name, count in zip(sample.classes, counts, strict=True)}
+        result.class_counts = {name: int(count) for name, count in zip(classes, counts, strict=True)}
 
 
 def _add_groups(result: ScoreResult, scores: Scores, options: ScoreOptions) -> None:
-    if options.min_positives and scores.sample.task != "binary":
+    if options.min_positives and scores.predictions.positive is None:
         raise UsageError("--min-positives is for two classes. Use --min-rows.")
     scores.exclude_groups(options.min_rows, options.min_positives)
     result.groups = scores.groups()
@@ -85,8 +88,4 @@ def _add_gates(result: ScoreResult, scores: Scores, rules: Sequence[Rule], basel
         baseline.check(result)
         reference = baseline.reference(scores)
         result.baseline = reference.pooled
-    for rule in rules:
-        if rule.measure:
-            result.gates.append(gates.judge(rule, gates.read_scores(rule, scores, reference)))
-        else:
-            result.gates.append(gates.judge(rule, gates.read_fact(rule, result.rows, result.dropped)))
+    result.gates = checking.check_gates(rules, result, lambda rule, _: checking.read_scores(rule, scores, reference))

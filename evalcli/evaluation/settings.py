@@ -4,8 +4,8 @@ from typing import Any, TypeVar
 
 from evalcli import __version__
 from evalcli.options.shared import Inference
-from evalcli.reading.predictions import Dataset
 from evalcli.results import Result
+from evalcli.tasks.loading import PredictionSet
 from evalcli.text import shortest
 
 R = TypeVar("R", bound=Result)
@@ -13,23 +13,23 @@ R = TypeVar("R", bound=Result)
 _MOST_LISTED = 6
 
 
-def dataset_settings(dataset: Dataset, options: object) -> dict[str, Any]:
-    models = dataset.models
-    columns = dict(dataset.columns)
+def input_settings(loaded: PredictionSet, options: object) -> dict[str, Any]:
+    models = loaded.models
+    columns = dict(loaded.columns)
     for role in ("score", "pred", "proba"):
         if any(role in model.columns for model in models):
             columns[role] = _one_or_each([model.columns.get(role) for model in models])
     settings = {
-        "task": dataset.task,
-        "positive": dataset.positive,
+        "task": loaded.task.name,
+        "positive": loaded.truth.positive_name,
         "threshold": _one_or_each([model.threshold for model in models]),
         "columns": columns,
     }
     given = {name: getattr(options, name, None) for name in ("logits", "clip", "cost_fp", "cost_fn", "match")}
     settings |= {name: value for name, value in given.items() if value is not None and value is not False}
-    return settings | (
-        {"encoding": others} if (others := [it for it in dataset.encodings if "utf-8" not in it]) else {}
-    )
+    if others := [name for name in loaded.encodings if "utf-8" not in name]:
+        settings["encoding"] = others
+    return settings
 
 
 def inference_settings(options: Inference, resamples: bool) -> dict[str, Any]:
@@ -40,16 +40,16 @@ def _one_or_each(values: list[Any]) -> Any:
     return values[0] if all(value == values[0] for value in values) else values
 
 
-def signed(result: R, settings: dict[str, Any], dataset: Dataset | None = None) -> R:
+def signed(result: R, settings: dict[str, Any], loaded: PredictionSet | None = None) -> R:
     """Fill in the fields that all results share."""
     flat: dict[str, Any] = {}
     for name, value in settings.items():
         flat |= value if name == "columns" else {name: value}
     stated = [f"{name}={_spelled(value)}" for name, value in flat.items() if value not in (None, [], {})]
     result.settings, result.signature = settings, " ".join([f"evalcli={__version__}", *stated])
-    if dataset:
-        result.rows, result.dropped = dataset.rows, dataset.dropped
-        result.notes[:0] = dataset.notes
+    if loaded:
+        result.rows, result.dropped = loaded.rows, loaded.dropped
+        result.notes[:0] = loaded.notes
     if result.dropped:
         result.notes.append(
             f"Dropped {result.dropped:,} of {result.rows + result.dropped:,} rows as missing or unmatched."

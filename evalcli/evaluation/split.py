@@ -4,21 +4,22 @@ import hashlib
 
 import numpy as np
 
-from evalcli.arrays import Array, count_codes, map_chunks
+from evalcli.arrays import Array, map_chunks
 from evalcli.evaluation.settings import signed
 from evalcli.options.shared import Scheme
-from evalcli.reading.population import Population, SplitInput
-from evalcli.results import Part, SplitResult
+from evalcli.results import RoundSizes, SplitResult
 from evalcli.splitting.schemes import scheme_settings
 from evalcli.splitting.shuffle import by_first_row
 from evalcli.splitting.split import SIDES, UNUSED, Split
+from evalcli.splitting.strata import RowsToSplit, SplitColumns
 from evalcli.text import counted, listed
 
 _MOST_STRATA_CELLS = 100_000
 
 
-def evaluate_split(split: Split, read: SplitInput, hashes: Array, options: Scheme) -> SplitResult:
-    population = read.population
+def evaluate_split(
+    split: Split, population: RowsToSplit, placing: SplitColumns, hashes: Array, dropped: int, options: Scheme
+) -> SplitResult:
     strata, rounds = population.strata, len(split.columns) * split.folds
     if strata and len(strata.names) * rounds > _MOST_STRATA_CELLS:
         strata = None
@@ -32,19 +33,17 @@ def evaluate_split(split: Split, read: SplitInput, hashes: Array, options: Schem
             if strata
             else {}
         )
-        parts.append(Part(each.name, train, test, validation, shares))
-    result = SplitResult(
-        parts=parts, fingerprint=fingerprint(split), rows=population.rows, dropped=len(hashes) - population.rows
-    )
+        parts.append(RoundSizes(each.name, train, test, validation, shares))
+    result = SplitResult(parts=parts, fingerprint=fingerprint(split), rows=population.rows, dropped=dropped)
     if split.kind == "draws":
         result.out_of_bag = float(np.mean([part.test for part in parts])) / population.rows
-    result.notes = read.notes + split_notes(split, population, options)
-    result.notes += on_identical_rows(split, hashes if read.kept is None else hashes[read.kept])
+    result.notes = placing.notes() + split_notes(split, population, options)
+    result.notes += on_identical_rows(split, hashes)
     if empty := sum(not part.test for part in parts):
         result.notes.append(f"{counted(empty, 'sample')} drew every row, and so left none to test on.")
     if result.dropped:
         result.notes.append("A dropped row stays in a split file, with its added cells empty.")
-    return signed(result, scheme_settings(options) | {"columns": {role: it for role, it in read.columns.items() if it}})
+    return signed(result, scheme_settings(options) | {"columns": placing.names()})
 
 
 def fingerprint(split: Split) -> str:
@@ -54,10 +53,10 @@ def fingerprint(split: Split) -> str:
     return digest.hexdigest()[:16]
 
 
-def split_notes(split: Split, population: Population, options: Scheme) -> list[str]:
+def split_notes(split: Split, population: RowsToSplit, options: Scheme) -> list[str]:
     notes = []
     if population.strata and population.is_stratified:
-        counts = count_codes(population.strata.codes, len(population.strata.names))
+        counts = np.bincount(population.strata.codes, minlength=len(population.strata.names))
         if options.kfold:
             scarce, problem = (
                 counts < options.kfold,

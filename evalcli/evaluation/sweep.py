@@ -6,42 +6,41 @@ from functools import partial
 
 import numpy as np
 
-from evalcli.arrays import Array, chunks, each_chunk
+from evalcli.arrays import Array, chunks, map_chunks
 from evalcli.engine.tallies import Tallies
-from evalcli.evaluation import gates
-from evalcli.evaluation.scores import Scores, reported, with_class_names
-from evalcli.evaluation.settings import dataset_settings, signed
+from evalcli.evaluation.settings import input_settings, signed
+from evalcli.gates import checking
+from evalcli.gates.rules import INTERVAL_FIELDS, Rule, with_gated
 from evalcli.inference.intervals import wilson_ends
+from evalcli.inference.scores import Scores, reported
 from evalcli.metrics.ranking import TOLERANCE, auc, bep
 from evalcli.metrics.record import Measure
-from evalcli.metrics.rules import Rule, with_gated
-from evalcli.metrics.tallies import Confusion
+from evalcli.metrics.tallies import ConfusionCounts
 from evalcli.options.commands import SweepOptions
 from evalcli.parallel import in_parallel
-from evalcli.reading.predictions import Dataset
-from evalcli.results import Columns, SweepResult, Values, number
+from evalcli.results import LongTable, MetricValues, SweepResult, number
+from evalcli.tasks.loading import PredictionSet
 
-_Batch = Callable[[], tuple[Array, Confusion]]
+_Batch = Callable[[], tuple[Array, ConfusionCounts]]
 _FLATTERY = "A threshold chosen on these rows flatters them. Confirm it on other rows, with `score --threshold`."
 
 
 def evaluate_sweep(
-    dataset: Dataset,
+    loaded: PredictionSet,
     measures: list[Measure],
     goal: Measure,
     constraints: Sequence[Rule],
     rules: Sequence[Rule],
     options: SweepOptions,
 ) -> SweepResult:
-    sample = dataset.models[0].sample
-    sweep = _Sweep(Tallies.of(sample), options.level)
+    sweep = _Sweep(Tallies(loaded.models[0].predictions), options.level)
     threshold = sweep.best(goal, constraints)
     result = SweepResult(
         table=sweep.table(sweep.grid(options), measures), best=None, break_even=number(bep(sweep.ranked)[0])
     )
     if threshold is not None:
         row = sweep.table(np.array([threshold]), measures)
-        best: Values = {it.text: reported(it, row[it.text][0]) for it in measures}
+        best: MetricValues = {it.text: reported(it, row[it.text][0]) for it in measures}
         result.best = {"threshold": threshold} | best
         result.notes.append(_FLATTERY)
     elif not constraints:
@@ -50,29 +49,26 @@ def evaluate_sweep(
         result.notes.append("The AUC is under 0.5. Check --positive and --score.")
     signed(
         result,
-        dataset_settings(dataset, options) | {"best": goal.text, "subject_to": list(options.subject_to)},
-        dataset,
+        input_settings(loaded, options) | {"best": goal.text, "subject_to": list(options.subject_to)},
+        loaded,
     )
-    _add_gates(result, dataset, threshold, [*constraints, *rules], options)
+    _add_gates(result, loaded, threshold, [*constraints, *rules], options)
     return result
 
 
 def _add_gates(
-    result: SweepResult, dataset: Dataset, threshold: float | None, rules: list[Rule], options: SweepOptions
+    result: SweepResult, loaded: PredictionSet, threshold: float | None, rules: list[Rule], options: SweepOptions
 ) -> None:
     scores = None
     if threshold is not None and rules:
-        measures = with_class_names(with_gated([], rules), dataset.classes)
-        scores = Scores(dataset.models[0].sample.at_threshold(threshold), measures)
-        scores.add_intervals(gates.needing_intervals(rules), options)
-    for rule in rules:
-        if rule.measure is None:
-            reading = gates.read_fact(rule, result.rows, result.dropped)
-        else:
-            reading = (
-                gates.read_scores(rule, scores) if scores else gates.Reading(None, reason="no threshold qualifies")
-            )
-        result.gates.append(gates.judge(rule, reading))
+        measures = loaded.bound(with_gated([], rules))
+        scores = Scores(loaded.models[0].predictions.at_threshold(threshold), measures)
+        scores.add_intervals(checking.needing_intervals(rules), options)
+
+    def find(rule: Rule, _: str) -> checking.Finding:
+        return checking.read_scores(rule, scores) if scores else checking.Finding(None, reason="no threshold qualifies")
+
+    result.gates = checking.check_gates(rules, result, find)
 
 
 class _Sweep:
@@ -80,7 +76,7 @@ class _Sweep:
 
     def __init__(self, tallies: Tallies, level: float) -> None:
         self.tallies, self.level = tallies, level
-        self.ranked = tallies.ranked(tallies.sample.positive)
+        self.ranked = tallies.ranked()
 
     def _all_scores(self) -> Array:
         ranking = self.ranked.ranking
@@ -110,8 +106,8 @@ class _Sweep:
             low, high = np.where(fits, middle, low), np.where(fits | (low == high), high, middle - 1)
         return scores[low]
 
-    def table(self, thresholds: Array, measures: list[Measure]) -> Columns:
-        whole = self.tallies.sample.weight is None
+    def table(self, thresholds: Array, measures: list[Measure]) -> LongTable:
+        whole = not self.tallies.predictions.has("weight")
         columns = {
             it.text: np.empty(len(thresholds), np.int64 if it.metric.is_count and whole else float) for it in measures
         }
@@ -121,8 +117,8 @@ class _Sweep:
             for measure in measures:
                 columns[measure.text][::-1][rows] = measure.formula(counts)
 
-        each_chunk(fill, len(thresholds))
-        return Columns({"threshold": thresholds[::-1] + 0.0} | columns)
+        map_chunks(fill, len(thresholds))
+        return LongTable({"threshold": thresholds[::-1] + 0.0} | columns)
 
     def best(self, goal: Measure, constraints: Sequence[Rule]) -> float | None:
         """Ties go to the highest threshold."""
@@ -146,7 +142,7 @@ class _Sweep:
         """Lowering the threshold to a negative's score only adds false positives. So the positives' scores and the
         highest score are enough, unless a constraint asks for a metric to be bad or rests on an interval."""
 
-        def at(thresholds: Array) -> tuple[Array, Confusion]:
+        def at(thresholds: Array) -> tuple[Array, ConfusionCounts]:
             return thresholds, self.ranked.at(thresholds)
 
         if all(
@@ -158,10 +154,10 @@ class _Sweep:
         scores = self._all_scores()
         return [partial(at, scores[rows]) for rows in chunks(len(scores))]
 
-    def _reading(self, rule: Rule, counts: Confusion, thresholds: Array) -> Array:
+    def _reading(self, rule: Rule, counts: ConfusionCounts, thresholds: Array) -> Array:
         assert rule.measure is not None
         if not rule.field:
             return rule.measure.formula(counts)
         squared = self.tallies.squared
-        in_squares = counts if squared is self.tallies else squared.ranked(squared.sample.positive).at(thresholds)
-        return wilson_ends(rule.measure, counts, in_squares, self.level)[rule.field == "high"]
+        in_squares = counts if squared is self.tallies else squared.ranked().at(thresholds)
+        return wilson_ends(rule.measure, counts, in_squares, self.level)[INTERVAL_FIELDS.index(rule.field)]

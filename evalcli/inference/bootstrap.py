@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from evalcli.arrays import Array
+from evalcli.engine.predictions import Predictions
 from evalcli.engine.subsets import distinct_rows
-from evalcli.engine.tallies import Tallies, product
+from evalcli.engine.tallies import Tallies
 from evalcli.inference.formulas import normal_quantile
 from evalcli.metrics.record import Measure
 from evalcli.options.shared import Inference
 from evalcli.parallel import in_parallel
 from evalcli.progress import tracked
-from evalcli.reading.sample import Sample
 
 MOST_UNDEFINED = 0.05
 _BATCH_CELLS = 1 << 17
@@ -28,12 +28,14 @@ class Resampled(NamedTuple):
     units: float  # how many rows or clusters carry the evidence
 
 
-def resample(samples: Sequence[Sample], measures: Sequence[Measure], options: Inference) -> dict[Measure, Resampled]:
+def resample(
+    models: Sequence[Predictions], measures: Sequence[Measure], options: Inference
+) -> dict[Measure, Resampled]:
     """Every model is scored on the same draws."""
     results: dict[Measure, Resampled] = {}
     for family in dict.fromkeys(measure.family for measure in measures):
         alike = [measure for measure in measures if measure.family == family]
-        distinct = distinct_rows(samples, family)
+        distinct = distinct_rows(models, family)
         drawer = _Drawer(distinct[0])
         values = np.concatenate(list(_score_batches(distinct, alike, drawer, options)), axis=-1)
         results |= {measure: Resampled(values[place], drawer.evidence) for place, measure in enumerate(alike)}
@@ -41,15 +43,15 @@ def resample(samples: Sequence[Sample], measures: Sequence[Measure], options: In
 
 
 def _score_batches(
-    samples: list[Sample], measures: list[Measure], drawer: "_Drawer", options: Inference
+    models: list[Predictions], measures: list[Measure], drawer: "_Drawer", options: Inference
 ) -> Iterator[Array]:
-    tallies = [Tallies.of(sample) for sample in samples]
-    batch = max(1, _BATCH_CELLS // max(len(samples[0]), len(samples[0].classes), drawer.width))
+    tallies = list(map(Tallies, models))
+    batch = max(1, _BATCH_CELLS // max(models[0].size, len(models[0].classes), drawer.width))
 
     def score(start: int) -> Array:
         # Each batch has its own stream, so the thread that runs it does not matter.
         mass = drawer.draw(np.random.default_rng([options.seed, start]), min(batch, options.resamples - start))
-        resamples = [each.reweighted(mass) for each in tallies]
+        resamples = [each.resampled(mass) for each in tallies]
         return np.array([[each.value(measure)[:, 0] for each in resamples] for measure in measures])
 
     # The first batch runs alone, and sorts the rows for all the others.
@@ -60,25 +62,22 @@ def _score_batches(
 class _Drawer:
     """Draws rows, or whole clusters, with replacement."""
 
-    def __init__(self, sample: Sample) -> None:
-        assert sample.count is not None
-        self._cluster = None if sample.cluster is None else np.unique(sample.cluster, return_inverse=True)[1]
-        self._factor = sample.weight if self._cluster is None else product(sample.weight, sample.count)
-        self._counts = sample.count if self._cluster is None else np.ones(self._cluster.max() + 1)
+    def __init__(self, distinct: Predictions) -> None:
+        mass, weight = distinct.array("mass"), distinct.array_if_any("weight")
+        self._cluster = None
+        self._counts, self._factor = distinct.array("count"), weight
+        squares = mass if weight is None else mass * weight
+        if distinct.has("cluster"):
+            self._cluster = np.unique(distinct.array("cluster"), return_inverse=True)[1]
+            self._counts, self._factor = np.ones(self._cluster.max() + 1), mass
+            squares = np.square(np.bincount(self._cluster, mass))
+        # Kish's effective number of units, which is their plain number if they weigh the same.
+        self.evidence = float(mass.sum() ** 2 / squares.sum())
         self._total = int(self._counts.sum())
         self._one_by_one = self._total <= _COUNT_COST * len(self._counts)
         has_repeats = self._one_by_one and self._total > len(self._counts)
         self._unit_of = np.repeat(np.arange(len(self._counts)), self._counts.astype(np.intp)) if has_repeats else None
         self.width = self._total if self._one_by_one else len(self._counts)
-        self.evidence = self._evidence(sample)
-
-    def _evidence(self, sample: Sample) -> float:
-        """Kish's effective number of units, which is their plain number if they weigh the same."""
-        mass = product(sample.weight, sample.count)
-        assert mass is not None
-        if self._cluster is not None:
-            return float(mass.sum() ** 2 / np.square(np.bincount(self._cluster, mass)).sum())
-        return float(mass.sum() ** 2 / (mass if sample.weight is None else mass * sample.weight).sum())
 
     def draw(self, random: np.random.Generator, resamples: int) -> Array:
         size = len(self._counts)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from evalcli.arrays import Array
-from evalcli.inference.paired import Outcome
+from evalcli.inference.paired import TestResult
 
 
 class Ranks(NamedTuple):
@@ -15,18 +15,18 @@ class Ranks(NamedTuple):
     p: float
     critical_difference: float
     mean_ranks: Array  # 1 is best
-    versus_first: list[Outcome]
+    versus_first: list[TestResult]
 
 
-def wilcoxon(baseline: Array, model: Array) -> Outcome:
+def wilcoxon(baseline: Array, model: Array) -> TestResult:
     # Subtraction leaves noise in the last bits, which would break real ties between differences.
     scale = max(np.abs(baseline).max(), np.abs(model).max()) or 1.0
     differences = (model - baseline).round(12 - math.ceil(math.log10(scale)))
     diff = float((model - baseline).mean())
     if not differences.any():
-        return Outcome("wilcoxon", diff, statistic=0.0, p=1.0)
+        return TestResult("wilcoxon", diff, statistic=0.0, p=1.0)
     result = stats.wilcoxon(differences)
-    return Outcome("wilcoxon", diff, statistic=float(result.statistic), p=float(result.pvalue))
+    return TestResult("wilcoxon", diff, statistic=float(result.statistic), p=float(result.pvalue))
 
 
 def friedman(values: Array, lower_is_better: bool, level: float) -> Ranks:
@@ -38,7 +38,7 @@ def friedman(values: Array, lower_is_better: bool, level: float) -> Ranks:
     spread = stats.studentized_range(models, np.inf)
     ranges = np.abs(mean_ranks - mean_ranks[0]) / error
     versus_first = [
-        Outcome(
+        TestResult(
             "nemenyi",
             float((values[:, at] - values[:, 0]).mean()),
             statistic=ranges[at],

@@ -10,9 +10,10 @@ from evalcli.engine.subsets import each_group
 from evalcli.engine.tallies import Tallies
 from evalcli.inference import formulas
 from evalcli.inference.bootstrap import MOST_UNDEFINED, percentile_ends, resample, usable
+from evalcli.metrics.families import CLASSES
 from evalcli.metrics.ranking import TOLERANCE
 from evalcli.metrics.record import REGISTRY, Measure
-from evalcli.metrics.tallies import Confusion
+from evalcli.metrics.tallies import ConfusionCounts
 from evalcli.options.shared import Inference
 from evalcli.progress import tracked
 from evalcli.results import Interval
@@ -36,28 +37,23 @@ def intervals(tallies: Tallies, measures: Sequence[Measure], options: Inference)
     for measure, method in methods.items():
         if method == "none":
             reason = f"{measure.metric.name} is biased by resampling, and has no sound formula"
-            results[measure] = [Interval(None, None, method, reason)] * tallies.sample.groups
+            results[measure] = [Interval(None, None, method, reason)] * tallies.predictions.groups
             continue
         found = resampled.get(measure) or _listed(_closed_form(tallies, measure, method, options))
         results[measure] = _mended(found, tallies, measure, options.level)
     return results
 
 
-def is_single(tallies: Tallies, measure: Measure) -> bool:
-    """Whether a measure is one formula on one tally, and no average or operating point."""
-    return measure.at is None and measure.averaging(tallies.sample.task) is None
-
-
 def _method(tallies: Tallies, measure: Measure, options: Inference) -> str:
-    sample = tallies.sample
-    if measure.metric.interval == "none":
-        return "none"
-    if options.ci_method == "bootstrap" or sample.cluster is not None or not is_single(tallies, measure):
+    predictions, own = tallies.predictions, measure.metric.interval
+    if own == "none":
+        return own
+    if options.ci_method == "bootstrap" or predictions.has("cluster") or not measure.is_single:
         return "bootstrap"
-    return measure.metric.interval if sample.weight is None or measure.metric.interval == "wilson" else "bootstrap"
+    return "bootstrap" if predictions.has("weight") and own != "wilson" else own
 
 
-def wilson_ends(measure: Measure, counts: Confusion, squared: Confusion, level: float) -> formulas.Ends:
+def wilson_ends(measure: Measure, counts: ConfusionCounts, squared: ConfusionCounts, level: float) -> formulas.Ends:
     """`squared` holds the same counts under squared weights, which give Kish's effective size."""
     trials = measure.metric.trials
     assert trials is not None
@@ -78,10 +74,10 @@ def _closed_form(tallies: Tallies, measure: Measure, method: str, options: Infer
 
 def _wilson(tallies: Tallies, measure: Measure, level: float) -> Bounds:
     squared = tallies.squared
-    if measure.family == "classes":
+    if measure.family is CLASSES:
         ends = wilson_ends(measure, tallies.confusion_for(measure), squared.confusion_for(measure), level)
     else:
-        ends = formulas.wilson(tallies.value(measure), tallies.rows.totals**2 / squared.rows.totals, level)
+        ends = formulas.wilson(tallies.value(measure), tallies.totals**2 / squared.totals, level)
     return Bounds(*ends, "wilson")
 
 
@@ -110,10 +106,10 @@ def _interval(low: float, high: float, method: str) -> Interval:
 def _bootstrap(tallies: Tallies, measures: list[Measure], options: Inference) -> dict[Measure, list[Interval]]:
     """A group is resampled as a file of its own would be."""
     results: dict[Measure, list[Interval]] = {measure: [] for measure in measures}
-    groups = each_group(tallies.sample) if measures else iter(())
-    size = tallies.sample.groups
-    for place, sample in enumerate(tracked(groups, "Resampling", size) if size > 1 else groups):
-        for measure, (values, units) in resample([sample], measures, options).items():
+    groups = each_group(tallies.predictions) if measures else iter(())
+    size = tallies.predictions.groups
+    for place, own in enumerate(tracked(groups, "Resampling", size) if size > 1 else groups):
+        for measure, (values, units) in resample([own], measures, options).items():
             if (defined := usable(values[0])) is None:
                 results[measure].append(Interval(None, None, "bootstrap", _UNSTABLE))
                 continue
@@ -144,39 +140,42 @@ def _mended(found: list[Interval], tallies: Tallies, measure: Measure, level: fl
     """Say why an interval is absent, and replace one that a perfect sample collapsed where another method holds."""
     undefined = np.isnan(tallies.value(measure))
     too_few = np.zeros_like(undefined)
-    if measure.metric.interval == "delong" and is_single(tallies, measure):
-        sizes = tallies.unweighted.class_totals
-        own = sizes[:, tallies.class_of(measure)]
-        too_few = np.minimum(own, sizes.sum(-1) - own) < 2
+    if measure.metric.interval == "delong" and measure.is_single:
+        too_few = np.minimum(*_class_sizes(tallies.unweighted, measure)) < 2
     has_collapsed = any(interval.reason == _COLLAPSED for interval in found)
     bounds = _for_perfect_samples(tallies, measure, level) if has_collapsed else None
     others = _listed(bounds) if bounds else found
-    return [
-        Interval(None, None, interval.method, measure.undefined if is_undefined else _TOO_FEW)
-        if is_undefined or is_too_few
-        else (other if interval.reason == _COLLAPSED else interval)
-        for interval, other, is_undefined, is_too_few in zip(found, others, undefined, too_few, strict=True)
-    ]
+    mended = []
+    for interval, other, is_undefined, is_too_few in zip(found, others, undefined, too_few, strict=True):
+        if is_undefined or is_too_few:
+            mended.append(Interval(None, None, interval.method, measure.undefined if is_undefined else _TOO_FEW))
+        else:
+            mended.append(other if interval.reason == _COLLAPSED else interval)
+    return mended
+
+
+def _class_sizes(tallies: Tallies, measure: Measure) -> Array:
+    """The mass of a measure's class, and that of all others."""
+    counts = tallies.confusion.of_class(tallies.class_of(measure))
+    return np.stack([counts.actual, counts.fp + counts.tn])
 
 
 def _for_perfect_samples(tallies: Tallies, measure: Measure, level: float) -> Bounds | None:
-    sample, value, metric = tallies.sample, tallies.value(measure), measure.metric
-    if sample.cluster is not None or not sample.classes or not is_single(tallies, measure):
+    predictions, value, metric = tallies.predictions, tallies.value(measure), measure.metric
+    if predictions.has("cluster") or not predictions.classes or not measure.is_single:
         return None
     if metric.interval == "wilson":
         return _wilson(tallies, measure, level)
-    own = np.arange(len(sample.classes)) == tallies.class_of(measure)
-    positives, negatives = (
-        tallies.class_totals[:, side].sum(-1) ** 2 / tallies.squared.class_totals[:, side].sum(-1)
-        for side in (own, ~own)
-    )
+    if predictions.positive is None and measure.of_class is None:
+        return None
+    positives, negatives = _class_sizes(tallies, measure) ** 2 / _class_sizes(tallies.squared, measure)
     if metric.interval == "delong":
         return _from_shares(
             formulas.auc_score_interval(_share(tallies, measure), positives, negatives, level), measure, "newcombe"
         )
     if metric.interval == "logit":
         return Bounds(*formulas.wilson(value, positives, level), "wilson")
-    if measure.family == "classes" and (sample.task == "binary" or not metric.whole):
+    if measure.family is CLASSES and (predictions.positive is not None or not metric.whole):
         return _at_wilson_corners(tallies, measure, level)
     return None
 
@@ -190,7 +189,7 @@ def _at_wilson_corners(tallies: Tallies, measure: Measure, level: float) -> Boun
         for name in ("recall", "specificity")
     )
     positives, negatives = counts.actual, counts.fp + counts.tn
-    corners = Confusion(
+    corners = ConfusionCounts(
         positives * recall, negatives * (1 - specificity), positives * (1 - recall), negatives * specificity
     )
     values = measure.formula(corners)

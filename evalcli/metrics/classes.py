@@ -7,9 +7,9 @@ import numpy as np
 
 from evalcli.arrays import Array
 from evalcli.metrics.record import REGISTRY, UNBOUNDED, Formula, Metric, metric
-from evalcli.metrics.tallies import Confusion
+from evalcli.metrics.tallies import ConfusionCounts
 
-Cells = Callable[[Confusion], Array]
+Cells = Callable[[ConfusionCounts], Array]
 
 NO_POSITIVES = "no row is truly positive"
 NO_NEGATIVES = "no row is truly negative"
@@ -17,14 +17,14 @@ NONE_AT_ALL = "no row is positive, in truth or in prediction"
 SIGNED = (-1.0, 1.0)
 
 
-def macro(record: Metric, c: Confusion, formula: Formula | None = None, weighted: bool = False) -> Array:
+def macro(record: Metric, c: ConfusionCounts, formula: Formula | None = None, weighted: bool = False) -> Array:
     """A one-against-rest metric, averaged over classes."""
 
-    def value(one: Confusion) -> Array:
-        values = (formula or record.formula)(one._replace(per_class=False))
+    def value(one: ConfusionCounts) -> Array:
+        values = (formula or record.formula)(one._replace(add_classes=None))
         return np.where(np.isnan(values), record.fill, values)
 
-    def weight(one: Confusion) -> Array:
+    def weight(one: ConfusionCounts) -> Array:
         return one.actual if weighted else (one.actual if record.over_truth else one.actual + one.fp) > 0
 
     return c.mean_classes(value, weight)
@@ -49,7 +49,7 @@ proportion(
 
 
 @metric("balanced_accuracy", "classes", "mean recall over the classes in the truth", whole=True)
-def balanced_accuracy(c: Confusion) -> Array:
+def balanced_accuracy(c: ConfusionCounts) -> Array:
     return macro(REGISTRY["recall"], c)
 
 
@@ -95,7 +95,7 @@ proportion(
     undefined=NONE_AT_ALL,
 )
 @metric("f1", "classes", "2 tp / (2 tp + fp + fn)", undefined=NONE_AT_ALL)
-def f_score(c: Confusion, beta: float = 1.0) -> Array:
+def f_score(c: ConfusionCounts, beta: float = 1.0) -> Array:
     hits = (1 + beta**2) * c.tp
     return hits / (hits + beta**2 * c.fn + c.fp)
 
@@ -107,11 +107,11 @@ def f_of(mean_precision: Array, mean_recall: Array, beta: float = 1.0) -> Array:
 
 
 @metric("f1_macro_pr", "classes", "the F1 of macro precision and macro recall", whole=True)
-def f1_macro_pr(c: Confusion) -> Array:
+def f1_macro_pr(c: ConfusionCounts) -> Array:
     return f_of(macro(REGISTRY["precision"], c), macro(REGISTRY["recall"], c))
 
 
-def _covariance(c: Confusion) -> Array:
+def _covariance(c: ConfusionCounts) -> Array:
     return c.sum_classes(lambda k: k.tp * k.tn - k.fp * k.fn)
 
 
@@ -123,7 +123,7 @@ def _covariance(c: Confusion) -> Array:
     whole=True,
     undefined="the truth or the predictions have one class",
 )
-def mcc(c: Confusion) -> Array:
+def mcc(c: ConfusionCounts) -> Array:
     predicted = c.sum_classes(lambda k: k.predicted * (k.tn + k.fn))
     actual = c.sum_classes(lambda k: k.actual * (k.tn + k.fp))
     return _covariance(c) / np.sqrt(predicted * actual)
@@ -137,7 +137,7 @@ def mcc(c: Confusion) -> Array:
     whole=True,
     undefined="the truth and the predictions are all one class",
 )
-def kappa(c: Confusion) -> Array:
+def kappa(c: ConfusionCounts) -> Array:
     return _covariance(c) / c.sum_classes(lambda k: k.predicted * (k.tn + k.fp))
 
 
@@ -150,7 +150,7 @@ def kappa(c: Confusion) -> Array:
     over_truth=True,
     undefined="the truth has one class",
 )
-def youden(c: Confusion) -> Array:
+def youden(c: ConfusionCounts) -> Array:
     return recall(c) - fpr(c)
 
 
@@ -173,5 +173,5 @@ metric("tn", "classes", "negatives predicted negative", range=UNBOUNDED, is_coun
     options=("cost_fp", "cost_fn"),
     binary_only=True,
 )
-def cost(c: Confusion, cost_fp: float, cost_fn: float) -> Array:
+def cost(c: ConfusionCounts, cost_fp: float, cost_fn: float) -> Array:
     return (cost_fp * c.fp + cost_fn * c.fn) / (c.tp + c.fp + c.fn + c.tn)

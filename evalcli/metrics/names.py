@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from evalcli.errors import UsageError
 from evalcli.metrics import classes, probability, ranking, regression  # noqa: F401  (they fill the registry)
+from evalcli.metrics.families import CLASSES, RANKING
 from evalcli.metrics.record import REGISTRY, Measure
 from evalcli.options.declare import flag
 from evalcli.text import PLAIN_NUMBER, nearest, quoted
@@ -30,7 +31,7 @@ def parse_measure(text: str, options: object = None) -> Measure:
         measure = replace(_plain(match["name"], options), average=match["average"])
     else:
         return _plain(text, options)
-    if measure.family not in ("classes", "ranking") or measure.metric.binary_only:
+    if measure.family not in (CLASSES, RANKING) or measure.metric.binary_only:
         raise UsageError(f"{quoted(text)} is not a metric: {measure.text} has no value for a single class.")
     return replace(measure, text=text)
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from evalcli.arrays import Array
-from evalcli.metrics.tallies import Confusion
+from evalcli.metrics.families import CLASSES, FAMILIES, RANKING, Family
+from evalcli.metrics.tallies import ConfusionCounts
 
-Family = Literal["classes", "ranking", "pairs", "probability", "regression"]
 Formula = Callable[..., Array]
 
 REGISTRY: dict[str, "Metric"] = {}
@@ -39,7 +39,7 @@ class Metric:
     # What an undefined class counts as in an average. NaN makes the average undefined too.
     fill: float = math.nan
     # For a proportion: the rows that it is a share of.
-    trials: Callable[[Confusion], Array] | None = None
+    trials: Callable[[ConfusionCounts], Array] | None = None
     interval: Literal["bootstrap", "wilson", "delong", "logit", "none"] = "bootstrap"
     # How plain bootstrap percentiles fall short: a "maximum" is biased upwards, and a "loss" has a long bad tail.
     skew: Literal["", "maximum", "loss"] = ""
@@ -47,11 +47,11 @@ class Metric:
     is_count: bool = False
 
 
-def metric(name: str, family: Family, definition: str, **traits: Any) -> Callable[[Formula], Formula]:
+def metric(name: str, family: str, definition: str, **traits: Any) -> Callable[[Formula], Formula]:
     """Declare the decorated formula as a metric."""
 
     def register(formula: Formula) -> Formula:
-        REGISTRY[name] = Metric(name, family, formula, definition, **traits)
+        REGISTRY[name] = Metric(name, FAMILIES[family], formula, definition, **traits)
         return formula
 
     return register
@@ -74,26 +74,27 @@ class Measure:
 
     @property
     def family(self) -> Family:
-        """Which tally it is computed from."""
-        return "ranking" if self.at else self.metric.family
+        return RANKING if self.at else self.metric.family
 
     @property
     def is_one_sided(self) -> bool:
         """Whether it looks at one class against the rest, so that more classes need an average."""
-        return self.family in ("classes", "ranking") and not self.metric.whole
+        return self.family in (CLASSES, RANKING) and not self.metric.whole
 
     @property
     def needs_positive(self) -> bool:
         return self.is_one_sided and not (self.metric.symmetric or self.average or self.of_class)
 
-    def averaging(self, task: str) -> str | None:
-        bare_is_macro = task == "multiclass" and self.is_one_sided and self.of_class is None
-        return self.average or ("macro" if bare_is_macro else None)
+    @property
+    def is_single(self) -> bool:
+        """Whether it is one formula on one tally, and no average or operating point."""
+        return self.at is None and self.average is None
 
     def merit(self, value: Any) -> Any:
         """The value, turned so that more is better."""
-        direction = self.metric.direction
-        return value if direction == "higher" else -value if direction == "lower" else -abs(value)
+        if self.metric.direction == "zero":
+            return -abs(value)
+        return value if self.metric.direction == "higher" else -value
 
     @property
     def undefined(self) -> str:

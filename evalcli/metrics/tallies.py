@@ -12,14 +12,15 @@ import numpy as np
 from evalcli.arrays import Array
 
 
-class Confusion(NamedTuple):
-    """One class against the rest. With `per_class`, the last axis runs over all classes."""
+class ConfusionCounts(NamedTuple):
+    """One class against the rest. With `add_classes`, the last axis runs over each group's classes, and that
+    function adds them up."""
 
     tp: Array
     fp: Array
     fn: Array
     tn: Array
-    per_class: bool = False
+    add_classes: Callable[[Array], Array] | None = None
 
     @property
     def actual(self) -> Array:
@@ -33,18 +34,14 @@ class Confusion(NamedTuple):
     def total(self) -> Array:
         return self.sum_classes(lambda c: c.actual)
 
-    def of_class(self, index: int) -> "Confusion":
-        return Confusion(self.tp[..., index], self.fp[..., index], self.fn[..., index], self.tn[..., index])
+    def sum_classes(self, term: Callable[["ConfusionCounts"], Array]) -> Array:
+        if self.add_classes:
+            return self.add_classes(term(self))
+        return term(self) + term(ConfusionCounts(self.tn, self.fn, self.fp, self.tp))
 
-    def pooled(self) -> "Confusion":
-        return Confusion(self.tp.sum(-1), self.fp.sum(-1), self.fn.sum(-1), self.tn.sum(-1))
-
-    def sum_classes(self, term: Callable[["Confusion"], Array]) -> Array:
-        if self.per_class:
-            return term(self).sum(-1)
-        return term(self) + term(Confusion(self.tn, self.fn, self.fp, self.tp))
-
-    def mean_classes(self, term: Callable[["Confusion"], Array], weight: Callable[["Confusion"], Array]) -> Array:
+    def mean_classes(
+        self, term: Callable[["ConfusionCounts"], Array], weight: Callable[["ConfusionCounts"], Array]
+    ) -> Array:
         total = self.sum_classes(lambda c: np.where(weight(c) > 0, weight(c) * term(c), 0))
         return total / self.sum_classes(lambda c: weight(c) * 1.0)
 
@@ -60,8 +57,8 @@ class Steps(NamedTuple):
     negatives: Array
 
     @property
-    def confusion(self) -> Confusion:
-        return Confusion(self.tp, self.fp, self.positives - self.tp, self.negatives - self.fp)
+    def confusion(self) -> ConfusionCounts:
+        return ConfusionCounts(self.tp, self.fp, self.positives - self.tp, self.negatives - self.fp)
 
 
 class Ranked(Protocol):

@@ -13,19 +13,19 @@ import polars as pl
 from evalcli.arrays import Array
 from evalcli.errors import ModelError, UsageError
 from evalcli.models.children import Children
+from evalcli.models.command_output import read_command_output
 from evalcli.models.learner import Predicted
+from evalcli.models.training_table import TrainingTable
 from evalcli.options.models import ModelSpec
-from evalcli.reading.examples import Examples
-from evalcli.reading.model_output import read_model_output
 from evalcli.text import quoted
 
 
 class CommandLearner:
     def __init__(
-        self, spec: ModelSpec, examples: Examples, cells: pl.DataFrame, folder: Path, children: Children
+        self, spec: ModelSpec, training: TrainingTable, cells: pl.DataFrame, folder: Path, children: Children
     ) -> None:
         """`cells` holds the features as they were written, and then the label. The command runs in `folder`."""
-        self.spec, self.examples, self.cells, self.folder, self.children = spec, examples, cells, folder, children
+        self.spec, self.training, self.cells, self.folder, self.children = spec, training, cells, folder, children
         self.warnings: list[str] = []
         program = spec.command[0]
         if "{" not in program and not shutil.which(str(folder.resolve() / program) if "/" in program else program):
@@ -69,7 +69,7 @@ class CommandLearner:
             if not predictions.is_file():
                 raise child.failure(name, timeout, "wrote no {predictions} file")
             try:
-                return Predicted(*read_model_output(predictions, self.examples, rows))
+                return read_command_output(predictions, self.training.truth, rows)
             except UsageError as error:
                 problem = str(error).replace(str(predictions), "its file").rstrip(".")
                 raise child.failure(name, timeout, f"wrote unusable predictions: {problem}") from None

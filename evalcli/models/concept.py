@@ -8,8 +8,8 @@ import numpy as np
 from evalcli import limits
 from evalcli.arrays import Array
 from evalcli.errors import UsageError
-from evalcli.reading.examples import Feature
-from evalcli.results import Key
+from evalcli.models.training_table import Feature
+from evalcli.results import GroupKey
 from evalcli.text import listed
 
 ANY = "*"
@@ -23,7 +23,7 @@ def hypothesis_space(features: list[Feature]) -> int:
     return size
 
 
-def version_space(features: list[Feature], is_positive: Array) -> list[Key]:
+def version_space(features: list[Feature], is_positive: Array) -> list[GroupKey]:
     """The rules that fit every row, from most specific to most general.
 
     Such a rule can only hold columns on which all positives agree, and must hold one on which each negative differs.

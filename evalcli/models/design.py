@@ -7,7 +7,7 @@ import numpy as np
 from evalcli import limits
 from evalcli.arrays import Array
 from evalcli.errors import UsageError
-from evalcli.reading.examples import Feature
+from evalcli.models.training_table import Feature
 from evalcli.text import listed, quoted
 
 INTERCEPT = "intercept"

@@ -15,8 +15,8 @@ from evalcli.arrays import Array
 from evalcli.errors import UsageError
 from evalcli.models.children import Child, Children
 from evalcli.models.learner import Predicted
+from evalcli.models.training_table import TrainingTable
 from evalcli.options.models import ModelSpec
-from evalcli.reading.examples import Examples
 
 # BLAS sums differ in their last bits with the number of threads, and --jobs must not change results.
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "OMP_WAIT_POLICY": "PASSIVE"}
@@ -37,11 +37,11 @@ class Workers:
         self._idle = [children.start(words, **how) for _ in range(jobs)]
         self._available = threading.Semaphore(jobs)
 
-    def load(self, examples: Examples, seed: int) -> None:
-        features = [tuple(feature) for feature in examples.features]
-        classes = examples.classes.names if examples.classes else []
+    def load(self, training: TrainingTable, seed: int) -> None:
+        features = [tuple(feature) for feature in training.features]
+        label, truth = training.label.values, training.truth
         for child in self._idle:
-            self._exchange(child, "worker", None, ("load", features, examples.label, classes, examples.positive, seed))
+            self._exchange(child, "worker", None, ("load", features, label, list(truth.names), truth.positive, seed))
 
     def ask(self, spec: ModelSpec, *request: Any, timed: bool = True) -> Any:
         with self._available:

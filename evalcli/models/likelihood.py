@@ -11,7 +11,7 @@ from scipy import special
 from evalcli.arrays import Array
 from evalcli.errors import UsageError
 from evalcli.models.design import INTERCEPT, Design, orthogonal_basis
-from evalcli.results import Coefficient, Values, number
+from evalcli.results import Coefficient, MetricValues, number
 from evalcli.text import listed
 
 _MOST_ITERATIONS = 50
@@ -30,7 +30,9 @@ class _Fitted(NamedTuple):
     degrees_of_freedom: float = math.inf
 
 
-def fit_by_likelihood(design: Design, label: Array, model: str, level: float) -> tuple[dict[str, Coefficient], Values]:
+def fit_by_likelihood(
+    design: Design, label: Array, model: str, level: float
+) -> tuple[dict[str, Coefficient], MetricValues]:
     fitted = _least_squares(design, label) if model == "linear" else _binary(design, label, model)
     to_user = design.unscaling() @ fitted.to_design
     estimates = to_user @ fitted.params

@@ -14,9 +14,9 @@ from evalcli.errors import UsageError
 from evalcli.models.design import INTERCEPT, Design
 from evalcli.options.shared import Scheme
 from evalcli.progress import tracked
-from evalcli.reading.population import Population, Strata
-from evalcli.results import Coefficient, Values, number
+from evalcli.results import Coefficient, MetricValues, number
 from evalcli.splitting.schemes import make_split
+from evalcli.splitting.strata import RowsToSplit, Strata
 
 FOLDS = 5
 _STRENGTHS = 40
@@ -24,7 +24,7 @@ _STRENGTHS = 40
 
 def fit_penalized(
     design: Design, label: Array, model: str, penalty: str, seed: int
-) -> tuple[dict[str, Coefficient], Values, bool]:
+) -> tuple[dict[str, Coefficient], MetricValues, bool]:
     """Also says whether the final fit converged."""
     is_linear, columns = model == "linear", design.columns
     strongest = np.abs((label - label.mean()) @ columns).max() / len(label)
@@ -47,7 +47,7 @@ def fit_penalized(
         name: Coefficient(float(estimate), odds_ratio=None if is_linear else number(np.exp(estimate)))
         for name, estimate in zip([INTERCEPT, *design.names], estimates, strict=True)
     }
-    fit: Values = {
+    fit: MetricValues = {
         "r2": number(fitted.score(columns, label)) if is_linear else None,
         "log_likelihood": None,
         "aic": None,
@@ -70,7 +70,7 @@ def _choose(losses: Array, penalty: str) -> int:
 
 def _cross_validate(columns: Array, label: Array, is_linear: bool, penalty: str, strengths: Array, seed: int) -> Array:
     strata = None if is_linear else Strata(label.astype(np.uint8), [])
-    split = make_split(Population(len(label), strata, is_stratified=True), Scheme(kfold=FOLDS, seed=seed))
+    split = make_split(RowsToSplit(len(label), strata, is_stratified=True), Scheme(kfold=FOLDS, seed=seed))
     losses = []
     for each in tracked(split.rounds(), "Tuning", FOLDS):
         train, test, scaler = each.counts("train"), each.counts("test"), StandardScaler()

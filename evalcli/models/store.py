@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 
 from evalcli.arrays import Array
+from evalcli.engine.predictions import Predictions
 from evalcli.errors import UsageError
 from evalcli.files import staged
 from evalcli.models.learner import Learner
+from evalcli.models.run_input import RunInput
 from evalcli.options.models import ModelSpec, Params
-from evalcli.reading.sample import Sample
-from evalcli.reading.training_data import TrainingData
 from evalcli.results import as_json_value
 from evalcli.splitting.split import Round
 
@@ -31,21 +31,23 @@ def planned_files(out: Path | None, specs: Sequence[ModelSpec]) -> list[Path]:
     )
 
 
-def held_out_table(sample: Sample, rows: Array, data: TrainingData, rounds: Sequence[Round]) -> pl.DataFrame:
-    """The sample's groups are its rounds."""
-    names = pl.Series(sample.classes, dtype=pl.String)
+def held_out_table(predictions: Predictions, rows: Array, data: RunInput, rounds: Sequence[Round]) -> pl.DataFrame:
+    """The groups of the predictions are its rounds."""
+    names, in_round = pl.Series(predictions.classes, dtype=pl.String), predictions.array("group")
     columns: dict[str, Any] = {
         "id": data.ids.gather(rows),
-        "repeat": np.array([each.repeat for each in rounds])[sample.group],
-        "fold": np.array([each.fold for each in rounds])[sample.group],
+        "repeat": np.array([each.repeat for each in rounds])[in_round],
+        "fold": np.array([each.fold for each in rounds])[in_round],
     }
-    outcomes = {"label": sample.label, "pred": sample.pred}
-    columns |= {name: names.gather(it) if sample.classes else it for name, it in outcomes.items() if it is not None}
-    if sample.score is not None and data.examples.positive is not None:
-        columns["score"] = sample.score
-    elif sample.proba is not None:
-        columns |= {f"p_{name}": sample.proba[:, place] for place, name in enumerate(sample.classes)}
-    return pl.DataFrame(columns | ({} if data.groups is None else {"group": data.groups.gather(rows)}))
+    for role in predictions.columns("label", "pred"):
+        columns[role] = names.gather(predictions.array(role)) if len(names) else predictions.array(role)
+    if predictions.has("score") and data.training.truth.positive is not None:
+        columns["score"] = predictions.array("score")
+    elif predictions.has("proba"):
+        columns |= {f"p_{name}": predictions.array("proba")[:, place] for place, name in enumerate(names)}
+    if data.groups is not None:
+        columns["group"] = data.groups.gather(rows)
+    return pl.DataFrame(columns)
 
 
 def store(

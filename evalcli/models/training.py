@@ -14,23 +14,23 @@ from evalcli.options.models import ModelSpec, Params
 from evalcli.options.shared import Scheme
 from evalcli.parallel import in_parallel
 from evalcli.progress import tracked
-from evalcli.reading.population import Population
-from evalcli.results import Values
+from evalcli.results import MetricValues
 from evalcli.splitting.schemes import make_split
 from evalcli.splitting.split import Round
+from evalcli.splitting.strata import RowsToSplit
 
 
 class Scorer(NamedTuple):
     """Both take a model's name, some rows, and its predictions for them."""
 
     merit: Callable[[str, Array, Predicted], float]  # higher is better; NaN if undefined
-    values: Callable[[str, Array, Predicted], Values]
+    values: Callable[[str, Array, Predicted], MetricValues]
 
 
 class Trial(NamedTuple):
     """One model in one round."""
 
-    train: Values
+    train: MetricValues
     rows: Array
     predicted: Predicted
 
@@ -38,7 +38,7 @@ class Trial(NamedTuple):
 @dataclass
 class Trainer:
     learners: list[tuple[ModelSpec, Learner]]
-    population: Population
+    population: RowsToSplit
     scorer: Scorer
     options: RunOptions
 
@@ -98,7 +98,7 @@ class Trainer:
         return spec.candidates[int(np.nan_to_num(merits.mean(0), nan=-np.inf).argmax())]
 
 
-def inner_folds(population: Population, counts: Array, options: RunOptions) -> Iterator[tuple[Array, Array]]:
+def inner_folds(population: RowsToSplit, counts: Array, options: RunOptions) -> Iterator[tuple[Array, Array]]:
     """A k-fold split of a training part, by the same rules. A bootstrap's copies of a row stay together."""
     rows = np.flatnonzero(counts)
     part = replace(population.take(rows), is_stratified=not (options.no_stratify or options.time))

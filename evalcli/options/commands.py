@@ -19,7 +19,7 @@ class SplitOptions(shared.Scheme, shared.Labelled):
     force: bool = output_option("Replace an output that has other content.", switch)
 
 
-class ScoreOptions(shared.Inference, shared.Clustered, shared.Thresholded, shared.Sliced, shared.Predictions):
+class ScoreOptions(shared.Inference, shared.Clustered, shared.Thresholded, shared.Sliced, shared.PredictionOptions):
     ci: bool = interval_option("Give a confidence interval for each metric.", switch)
     min_rows: int = metric_option("Leave smaller groups out of the summary across groups.", whole(0), "N", default=0)
     min_positives: int = metric_option("The same, for groups with fewer positives.", whole(0), "N", default=0)
@@ -28,7 +28,7 @@ class ScoreOptions(shared.Inference, shared.Clustered, shared.Thresholded, share
     plot: bool = output_option("Draw the ROC and PR curves too.", switch)
 
 
-class CurveOptions(shared.Sliced, shared.Predictions):
+class CurveOptions(shared.Sliced, shared.PredictionOptions):
     kind: tuple[str, ...] = option(
         "Which curves: roc, pr, calibration.",
         choice("roc", "pr", "calibration"),
@@ -40,7 +40,7 @@ class CurveOptions(shared.Sliced, shared.Predictions):
     output: Path | None = output_option("Save a figure, as .svg or .png.", Path, "FILE", short="-o")
 
 
-class SweepOptions(shared.Inference, shared.Clustered, shared.Predictions):
+class SweepOptions(shared.Inference, shared.Clustered, shared.PredictionOptions):
     step: Decimal = option(
         "The step between thresholds; between quantiles if scores leave [0, 1].",
         values.exact,
@@ -58,14 +58,14 @@ class SweepOptions(shared.Inference, shared.Clustered, shared.Predictions):
     )
 
 
-class CompareOptions(shared.Inference, shared.Clustered, shared.Thresholded, shared.Sliced, shared.Predictions):
+class CompareOptions(shared.Inference, shared.Clustered, shared.Thresholded, shared.Sliced, shared.PredictionOptions):
     folds: str | None = column("Compare fold by fold, as after cross-validation.")
     repeat: str | None = column("With --folds, which repeat a row is from.")
     results: Path | None = option("Compare over data sets: a row for each, a column for each model.", Path, "FILE")
     lower_is_better: bool = option("The values in --results are errors or losses.", switch)
 
 
-class RunOptions(shared.Inference, shared.Scheme, shared.Features, shared.Task, shared.Labelled):
+class RunOptions(shared.Inference, shared.Scheme, shared.FeatureOptions, shared.TaskOptions):
     data: Path | None = option("The table to learn from.", Path, "FILE")
     models: Any = option("The models, by name.", config_only=True)
     inner_folds: int = option("Folds for tuning, inside each training part.", whole(2, 100), "K", default=5)
@@ -73,7 +73,7 @@ class RunOptions(shared.Inference, shared.Scheme, shared.Features, shared.Task, 
     out: Path | None = output_option("A folder for held-out predictions and the refitted winner.", Path, "DIR")
 
 
-class FitOptions(shared.Features, shared.Level, shared.Seeded, shared.Positive, shared.Labelled):
+class FitOptions(shared.Level, shared.Seeded, shared.FeatureOptions):
     model: str | None = option(
         "linear, logit, probit or concept.", choice("linear", "logit", "probit", "concept"), "MODEL"
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from evalcli.errors import UsageError
 from evalcli.options import values
@@ -26,6 +26,15 @@ class Option(NamedTuple):
     @property
     def is_switch(self) -> bool:
         return self.read is values.switch
+
+    @property
+    def takes(self) -> str:
+        return self.metavar + "..." if self.many and not self.commas else self.metavar
+
+    @property
+    def described(self) -> str:
+        default = ",".join(self.default) if isinstance(self.default, tuple) else self.default
+        return f"{self.help} Default: {default}." if default else self.help
 
     def value(self, given: Any, where: str, folder: Path | None = None) -> Any:
         """Read what a flag, a config or a Python caller gave. `where` names it in a message."""
@@ -57,15 +66,15 @@ class Options:
     def __init__(self, **values: Any) -> None:
         self.__dict__.update({name: it.default for name, it in declared(type(self)).items()} | values)
 
-    def changed(self, **values: Any) -> Self:
-        return type(self)(**(self.__dict__ | values))
-
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError("options do not change")
 
 
 def option(help: str, read: Callable[[str], Any] = str, metavar: str = "", **traits: Any) -> Any:
-    traits.setdefault("default", () if traits.get("many") else False if read is values.switch else None)
+    if traits.get("many"):
+        traits.setdefault("default", ())
+    elif read is values.switch:
+        traits.setdefault("default", False)
     return Option(help, read, metavar, **traits)
 
 

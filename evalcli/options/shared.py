@@ -37,7 +37,7 @@ class Output(Options):
     config: Path | None = output_option("Take options from a YAML file. Flags win over it.", Path, "FILE")
 
 
-class Reading(Options):
+class InputOptions(Options):
     delimiter: str | None = input_option("The character between cells, or 'tab'.", values.delimiter, "CHAR")
     decimal: str | None = input_option("The decimal mark: . or ,", choice(".", ","), "CHAR")
     encoding: str | None = input_option("The text encoding, such as cp1252.", values.encoding, "NAME")
@@ -53,7 +53,7 @@ class Reading(Options):
     )
 
 
-class Labelled(Reading, Output):
+class Labelled(InputOptions, Output):
     label: str | None = column("The true class or value.")
 
 
@@ -61,7 +61,7 @@ class Positive(Options):
     positive: str | None = metric_option("The positive class, unless it is 1, true, yes or positive.", str, "CLASS")
 
 
-class Task(Positive):
+class TaskOptions(Positive):
     task: str | None = metric_option(
         "binary, multiclass or regression. Found from the metrics and the data.",
         choice("binary", "multiclass", "regression"),
@@ -70,7 +70,7 @@ class Task(Positive):
     id: str | None = column("What identifies a row. A column named id is used without asking.")
 
 
-class Predictions(Task, Labelled):
+class PredictionOptions(TaskOptions, Labelled):
     score: tuple[str, ...] = column("Higher means more positive.", many=True)
     pred: tuple[str, ...] = column("The predicted class or value.", many=True)
     proba: str | None = option(
@@ -83,7 +83,7 @@ class Predictions(Task, Labelled):
 
 
 class Seeded(Options):
-    seed: int = option("The same seed gives the same result.", whole(0, 2**64 - 1), "N", default=0)
+    seed: int = option("The same seed gives the same result. Default: 0.", whole(0, 2**64 - 1), "N", default=0)
 
 
 class Measuring(Options):
@@ -126,7 +126,7 @@ class Sliced(Options):
     by: tuple[str, ...] = column("Give a result for each fold or slice. Several columns are crossed.", many=True)
 
 
-class Features(Options):
+class FeatureOptions(Positive, Labelled):
     features: tuple[str, ...] = column("The input columns. Without it, all others.", many=True, commas=True)
     other_roles: Any = option("Columns that the config gives to flags of other commands.", config_only=True)
     exclude: tuple[str, ...] = column("Columns that are not inputs.", many=True, commas=True)

@@ -32,7 +32,7 @@ def csv_text(result: results.Result) -> Iterator[str]:
 @lru_cache(1024)
 def _as_text(text: str) -> str:
     is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not PLAIN_NUMBER.fullmatch(text)
-    return "'" * is_formula + visible(text)
+    return "'" + visible(text) if is_formula else visible(text)
 
 
 def _written(rows: Iterable[Iterable[Any]]) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 
 from evalcli.report.charts import charts_of
-from evalcli.report.document import Block, Charts, Table, Text, Verdict
-from evalcli.report.screen import Screen, unstyled
-from evalcli.report.terminal import lines_of
+from evalcli.report.document import Block, Charts, Paragraph, TextTable, Verdict
+from evalcli.report.screen import Screen
+from evalcli.report.terminal import terminal_text
 from evalcli.report.views import blocks_of, headline, verdict_first
 from evalcli.results import Result
 from evalcli.text import visible
@@ -60,29 +60,25 @@ def _escaped(text: str) -> str:
 
 
 def _block(block: Block) -> str:
-    if isinstance(block, Table):
+    if isinstance(block, TextTable):
         return _table(block)
     if isinstance(block, Verdict):
         return f'<p class="verdict {block.tone}">{_escaped(block.text)}</p>'
-    if isinstance(block, Text):
-        return (
-            f"<h1>{_escaped(block.text)}</h1>"
-            if block.tone == "title"
-            else f'<p class="{block.tone}">{_escaped(block.text)}</p>'
-        )
+    if isinstance(block, Paragraph):
+        text = _escaped(block.text)
+        return f"<h1>{text}</h1>" if block.tone == "title" else f'<p class="{block.tone}">{text}</p>'
     if isinstance(block, Charts) and find_spec("matplotlib"):
         from evalcli.report.figure import figure_bytes
 
         files = [figure_bytes([chart], "svg").decode() for chart in charts_of(block.curves)]
         return f'<div class="charts">{"".join(svg[svg.index("<svg") :] for svg in files)}</div>'
-    return f'<pre class="scroll">{html.escape(unstyled(lines_of([block], Screen(ascii=True))))}</pre>'
+    return f'<pre class="scroll">{html.escape(terminal_text([block], Screen(ascii=True)))}</pre>'
 
 
-def _table(table: Table) -> str:
+def _table(table: TextTable) -> str:
     def row_of(texts: list[str], row: int, tag: str) -> str:
-        classes = (
-            f"{'words ' * table.is_words(at)}{table.tones.get((row, at), '')}".strip() for at in range(len(texts))
-        )
+        kinds = ["words" if table.is_words(at) else "" for at in range(len(texts))]
+        classes = (f"{kind} {table.tones.get((row, at), '')}".strip() for at, kind in enumerate(kinds))
         cells = (f'<{tag} class="{name}">{_escaped(text)}</{tag}>' for name, text in zip(classes, texts, strict=True))
         return f"<tr>{''.join(cells)}</tr>\n"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import is_dataclass
 from typing import Any
 
-from evalcli.results import Columns, Curve, Result, listed_fields
+from evalcli.results import Curve, LongTable, Result, listed_fields
 
 _MOST_LINES = 1000
 _SLICE_ROWS = 1 << 18
@@ -21,7 +21,7 @@ def json_text(result: Result) -> Iterator[str]:
 
 
 def _value(value: Any) -> Iterator[str]:
-    if isinstance(value, Columns):
+    if isinstance(value, LongTable):
         yield from _long_table(value)
     elif (
         isinstance(value, list)
@@ -37,7 +37,7 @@ def _value(value: Any) -> Iterator[str]:
         yield _dumps(value)
 
 
-def _long_table(columns: Columns) -> Iterator[str]:
+def _long_table(columns: LongTable) -> Iterator[str]:
     """Polars writes millions of rows far faster than the json module."""
     import polars as pl
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from evalcli.report.screen import Screen, unstyled
-from evalcli.report.terminal import lines_of
+from evalcli.report.screen import Screen
+from evalcli.report.terminal import terminal_text
 from evalcli.report.views import blocks_of, gate_line
 from evalcli.results import Result
 from evalcli.text import visible
@@ -23,6 +23,6 @@ def junit_text(result: Result) -> Iterator[str]:
         case = ElementTree.SubElement(suite, "testcase", classname=f"evalcli.{result.command}", name=name)
         if not gate.passed:
             ElementTree.SubElement(case, "failure", message=visible(gate_line(gate))).text = visible(gate_line(gate))
-    ElementTree.SubElement(suite, "system-out").text = unstyled(lines_of(blocks_of(result), Screen()))
+    ElementTree.SubElement(suite, "system-out").text = terminal_text(blocks_of(result), Screen())
     ElementTree.indent(root)
     yield f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from evalcli.report.document import Block, Table, Text, Verdict
-from evalcli.report.screen import Screen, unstyled
-from evalcli.report.terminal import lines_of
+from evalcli.report.document import Block, Paragraph, TextTable, Verdict
+from evalcli.report.screen import Screen
+from evalcli.report.terminal import terminal_text
 from evalcli.report.views import blocks_of, verdict_first
 from evalcli.results import Result
 from evalcli.text import visible
@@ -23,17 +23,17 @@ def escaped(text: str) -> str:
 
 
 def _block(block: Block) -> str:
-    if isinstance(block, Table):
+    if isinstance(block, TextTable):
         return _table(block)
-    if isinstance(block, Text | Verdict):
+    if isinstance(block, Paragraph | Verdict):
         form = {"title": "### {}", "faint": "<sub>{}</sub>", "strong": "**{}**", "good": "✅ {}", "bad": "❌ **{}**"}
         return form.get(block.tone, "{}").format(escaped(block.text))
-    drawing = unstyled(lines_of([block], Screen(ascii=True)))
+    drawing = terminal_text([block], Screen(ascii=True))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", drawing))])
     return f"{fence}text\n{drawing}{fence}"
 
 
-def _table(table: Table) -> str:
+def _table(table: TextTable) -> str:
     def cell(text: str, at: int, row: int) -> str:
         text = escaped(text) if table.is_words(at) or row < 0 else text.replace("<", "&lt;")
         return f"**{text}**" if table.tones.get((row, at)) in ("strong", "good", "bad") else text

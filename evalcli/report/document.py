@@ -10,13 +10,13 @@ Tone = Literal["", "title", "faint", "strong", "good", "bad"]
 UNDEFINED = "undefined"
 
 
-class Text(NamedTuple):
+class Paragraph(NamedTuple):
     text: str
     tone: Tone = ""
 
 
 @dataclass
-class Table:
+class TextTable:
     header: list[str]
     rows: list[list[str]]
     title: str = ""
@@ -25,7 +25,7 @@ class Table:
     words: frozenset[int] = frozenset()  # further columns that hold words
     tones: dict[tuple[int, int], Tone] = field(default_factory=dict)
     # What to show where there is no room.
-    narrow: "Table | None" = None
+    narrow: "TextTable | None" = None
 
     def is_words(self, column: int) -> bool:
         return column < self.names or column in self.words
@@ -44,7 +44,7 @@ class Verdict(NamedTuple):
     tone: Tone = "strong"
 
 
-Block = Text | Table | Charts | RankDiagram | Verdict
+Block = Paragraph | TextTable | Charts | RankDiagram | Verdict
 
 
 def shown(value: float | None, signed: bool = False) -> str:
@@ -59,8 +59,10 @@ def with_interval(value: float | None, interval: Interval | None) -> str:
     return shown(value) if interval is None or value is None else f"{shown(value)} ({span(interval)})"
 
 
-def from_columns(columns: dict[str, list[str]], title: str = "", names: int = 1, words: tuple[str, ...] = ()) -> Table:
+def from_columns(
+    columns: dict[str, list[str]], title: str = "", names: int = 1, words: tuple[str, ...] = ()
+) -> TextTable:
     """Columns with nothing in them are left out."""
     filled = {name: cells for name, cells in columns.items() if any(cells)}
     rows = [list(row) for row in zip(*filled.values(), strict=True)]
-    return Table(list(filled), rows, title, names, frozenset(at for at, name in enumerate(filled) if name in words))
+    return TextTable(list(filled), rows, title, names, frozenset(at for at, name in enumerate(filled) if name in words))

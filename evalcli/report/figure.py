@@ -38,7 +38,7 @@ def figure_bytes(charts: list[Chart], kind: str) -> bytes:
 def _draw(axes: Axes, chart: Chart) -> None:
     handles, labels = [], []
     for place, curve in enumerate(chart.curves):
-        marker = "o" if curve.kind == "calibration" else None
+        marker = "o" if chart.kind.has_markers else None
         (line,) = axes.plot(
             *outline(curve, _GRID, _GRID).T, linestyle=_DASHES[place % len(_DASHES)], marker=marker, markersize=4
         )
@@ -48,9 +48,14 @@ def _draw(axes: Axes, chart: Chart) -> None:
         labels.append(f"{visible(curve.model)[-40:]}: {legend_figure(curve)}")
     if chart.guide is not None:
         handles += axes.plot(*chart.guide.T, color="0.6", linewidth=1, linestyle=(0, (1, 3)), zorder=1)
-        labels.append(chart.guide_name)
+        labels.append(chart.kind.guide_name)
     axes.set(
-        title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect=1
+        title=chart.title,
+        xlabel=chart.kind.x_label,
+        ylabel=chart.kind.y_label,
+        xlim=(-0.02, 1.02),
+        ylim=(-0.02, 1.02),
+        aspect=1,
     )
     axes.grid(color="0.93")
     axes.spines[["top", "right"]].set_visible(False)

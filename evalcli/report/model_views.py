@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from evalcli.report.document import (
     Block,
     Charts,
+    Paragraph,
     RankDiagram,
-    Table,
-    Text,
+    TextTable,
     from_columns,
     shown,
     span,
@@ -46,13 +46,13 @@ def compare_blocks(result: CompareResult, with_curves: bool) -> Iterator[Block]:
         yield _by_group(result)
     yield _comparisons(result, result.comparisons)
     if friedman:
-        yield Text(f"Friedman test: chi-square {shown(friedman.statistic)}, {p_text(friedman.p)}")
+        yield Paragraph(f"Friedman test: chi-square {shown(friedman.statistic)}, {p_text(friedman.p)}")
         yield RankDiagram(friedman)
     if with_curves and result.curves:
         yield Charts(result.curves)
 
 
-def _by_group(result: CompareResult) -> Table:
+def _by_group(result: CompareResult) -> TextTable:
     first = result.models[0]
     rows = [
         [*group.key.values(), name, *(shown(model.groups[at].metrics[name]) for model in result.models)]
@@ -60,10 +60,10 @@ def _by_group(result: CompareResult) -> Table:
         for name in first.metrics
     ]
     names = [*first.groups[0].key, "metric"]
-    return Table([*names, *(model.name for model in result.models)], rows, "In each group", names=len(names))
+    return TextTable([*names, *(model.name for model in result.models)], rows, "In each group", names=len(names))
 
 
-def _comparisons(result: Result, comparisons: list[Comparison]) -> Table:
+def _comparisons(result: Result, comparisons: list[Comparison]) -> TextTable:
     tests = list(dict.fromkeys(_TEST_NAMES.get(it.test, it.test) for it in comparisons))
     is_adjusted = any(it.p != it.p_adjusted for it in comparisons)
     columns = {
@@ -107,11 +107,11 @@ def run_blocks(result: RunResult, with_curves: bool) -> Iterator[Block]:
         yield _comparisons(result, result.comparisons)
     for model in result.models:
         if model.params:
-            yield Text(
+            yield Paragraph(
                 f"{model.name}, tuned on all rows: {', '.join(f'{name}={it}' for name, it in model.params.items())}"
             )
     if result.files:
-        yield Text(f"Wrote {', '.join(result.files)}")
+        yield Paragraph(f"Wrote {', '.join(result.files)}")
 
 
 def fit_blocks(result: FitResult, with_curves: bool) -> Iterator[Block]:
@@ -122,13 +122,13 @@ def fit_blocks(result: FitResult, with_curves: bool) -> Iterator[Block]:
     unsure = [it.p is not None and it.p >= alpha for it in result.coefficients.values()]
     yield _coefficients(result, unsure)
     if any(unsure):
-        yield Text(f"? marks what these rows cannot tell from zero (p >= {alpha:g}).")
+        yield Paragraph(f"? marks what these rows cannot tell from zero (p >= {alpha:g}).")
     if result.reference_levels:
-        yield Text(f"Reference levels: {key_text(result.reference_levels)}")
-    yield Text(", ".join(f"{name} {shown(value)}" for name, value in result.fit.items() if value is not None))
+        yield Paragraph(f"Reference levels: {key_text(result.reference_levels)}")
+    yield Paragraph(", ".join(f"{name} {shown(value)}" for name, value in result.fit.items() if value is not None))
 
 
-def _coefficients(result: FitResult, unsure: list[bool]) -> Table:
+def _coefficients(result: FitResult, unsure: list[bool]) -> TextTable:
     terms, statistic = result.coefficients.values(), "t" if result.settings["model"] == "linear" else "z"
     dropped = [result.settings.get("penalty") == "lasso" and it.estimate == 0 for it in terms]
     columns = {
@@ -136,10 +136,11 @@ def _coefficients(result: FitResult, unsure: list[bool]) -> Table:
         "estimate": [_slope(it.estimate) for it in terms],
         "std err": [_slope(it.std_error) for it in terms],
         statistic: ["" if it.statistic is None else f"{it.statistic:.2f}" for it in terms],
-        "p": ["" if it.p is None else p_value(it.p) + " ?"[vague] for it, vague in zip(terms, unsure, strict=True)],
+        "p": ["" if it.p is None else p_value(it.p) for it in terms],
+        "": ["?" if is_unsure else "" for is_unsure in unsure],
         _level(result): ["" if it.low is None else f"{_slope(it.low)} to {_slope(it.high)}" for it in terms],
         "odds ratio": [_slope(it.odds_ratio) for it in terms],
-        " ": ["dropped" * is_dropped for is_dropped in dropped],
+        " ": ["dropped" if is_dropped else "" for is_dropped in dropped],
     }
     table = from_columns(columns)
     faint = [row for row in range(len(terms)) if unsure[row] or dropped[row]]
@@ -153,7 +154,7 @@ def _slope(value: float | None) -> str:
 
 
 def _concept(result: FitResult, rules: list[dict[str, str]]) -> Iterator[Block]:
-    yield Text(
+    yield Paragraph(
         f"Hypothesis space: {result.hypothesis_space:,} conjunctive rules, counting the one that accepts nothing."
     )
     if rules:
@@ -161,6 +162,6 @@ def _concept(result: FitResult, rules: list[dict[str, str]]) -> Iterator[Block]:
             f"Version space: the {len(rules):,} that fit every row, from most specific to most general (* is any value)"
         )
         rows = [list(rule.values()) for rule in (rules if len(rules) <= _MOST_RULES else rules[:20] + rules[-20:])]
-        yield Table(list(rules[0]), rows, title, names=0, words=frozenset(range(len(rules[0]))))
+        yield TextTable(list(rules[0]), rows, title, names=0, words=frozenset(range(len(rules[0]))))
         if len(rules) > _MOST_RULES:
-            yield Text("These are the first and last 20. --format csv has all.")
+            yield Paragraph("These are the first and last 20. --format csv has all.")

@@ -1,13 +1,16 @@
 """The critical-difference diagram, with a row for each model."""
 
-from evalcli.report.screen import Line, Screen, width_of
+from rich.cells import cell_len
+from rich.text import Text
+
+from evalcli.report.screen import Line, Screen, unwrapped
 from evalcli.results import Friedman
 
 
-def diagram_lines(friedman: Friedman, screen: Screen) -> list[Line]:
+def diagram_lines(friedman: Friedman, screen: Screen) -> list[Text]:
     ranks = sorted(((rank, screen.safe(name)) for name, rank in friedman.ranks.items()), key=lambda item: item[0])
     dot, faint, bar, floor, notch = "*.=-+" if screen.ascii else "●·━─┬"
-    margin = max(width_of(name) for _, name in [*ranks, (0, "mean rank")]) + 7
+    margin = max(cell_len(name) for _, name in [*ranks, (0, "mean rank")]) + 7
     scale = max(min(screen.width - margin - 3, 60), 10) / (len(ranks) - 1)
 
     def place(rank: float) -> int:
@@ -20,12 +23,12 @@ def diagram_lines(friedman: Friedman, screen: Screen) -> list[Line]:
     lines: list[Line] = [[("Critical-difference diagram", "bold")], [("mean rank".ljust(margin) + numbers, "dim")]]
     lines.append([(" " * margin + "".join(axis), "dim")])
     for rank, name in ranks:
-        label = f"{name}{' ' * (margin - 7 - width_of(name))}{rank:6.2f} "
+        label = f"{name}{' ' * (margin - 7 - cell_len(name))}{rank:6.2f} "
         lines.append([(label, ""), (faint * place(rank), "dim"), (dot, "cyan")])
     for first, last in _cliques([rank for rank, _ in ranks], friedman.critical_difference):
         lines.append([(" " * (margin + place(first)), ""), (bar * (place(last) - place(first) + 1), "yellow")])
     caption = f"A bar joins models closer than the critical difference, {friedman.critical_difference:.2f}."
-    return lines + [[(line, "dim")] for line in screen.wrapped(caption)]
+    return [*map(unwrapped, lines), screen.text(caption, "dim")]
 
 
 def _cliques(ranks: list[float], critical_difference: float) -> list[tuple[float, float]]:

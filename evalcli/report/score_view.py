@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from evalcli.report.document import Block, Charts, Table, Text, from_columns, shown, span, with_interval
-from evalcli.results import Confusion, Group, ScoreResult
+from evalcli.report.document import Block, Charts, Paragraph, TextTable, from_columns, shown, span, with_interval
+from evalcli.results import ConfusionMatrix, Group, ScoreResult
 from evalcli.text import counted, shortest
 
 _MOST_ROWS = 100
@@ -19,7 +19,7 @@ def score_blocks(result: ScoreResult, with_curves: bool) -> Iterator[Block]:
         for name, it in result.intervals.items()
         if it.reason and name not in result.undefined
     }
-    yield from (Text(f"{what}: {reason}.") for what, reason in reasons.items())
+    yield from (Paragraph(f"{what}: {reason}.") for what, reason in reasons.items())
     if result.confusion:
         yield _confusion(result.confusion)
     if result.per_class:
@@ -31,7 +31,7 @@ def score_blocks(result: ScoreResult, with_curves: bool) -> Iterator[Block]:
         yield _across(result)
 
 
-def _metrics(result: ScoreResult) -> Table:
+def _metrics(result: ScoreResult) -> TextTable:
     names, values, intervals = list(result.metrics), result.metrics, result.intervals
     before = {name: value for name, value in result.baseline.items() if value is not None}
     table = from_columns(
@@ -59,18 +59,18 @@ def _metrics(result: ScoreResult) -> Table:
     return table
 
 
-def _confusion(confusion: Confusion) -> Table:
+def _confusion(confusion: ConfusionMatrix) -> TextTable:
     rows = [[true, predicted, shown(count)] for true, predicted, count in confusion.most_confused]
     title = (
         f"Most frequent confusions among {len(confusion.classes):,} classes"
         if rows
         else "No class is confused with another"
     )
-    frequent = Table(["true", "predicted", "rows"], rows, title, names=2)
+    frequent = TextTable(["true", "predicted", "rows"], rows, title, names=2)
     if confusion.counts is None or len(confusion.classes) > _MOST_MATRIX_CLASSES:
         return frequent
     rows = [[name, *map(shown, counts)] for name, counts in zip(confusion.classes, confusion.counts, strict=True)]
-    matrix = Table(
+    matrix = TextTable(
         ["true \\ predicted", *confusion.classes], rows, "Confusion matrix", narrow=frequent if len(rows) > 2 else None
     )
     for row, counts in enumerate(confusion.counts):
@@ -80,15 +80,17 @@ def _confusion(confusion: Confusion) -> Table:
     return matrix
 
 
-def _per_class(result: ScoreResult) -> Table:
+def _per_class(result: ScoreResult) -> TextTable:
     classes, title = list(result.per_class.items()), "Each class against the rest"
     if len(classes) > _MOST_MATRIX_CLASSES:
         title = f"The {_WORST_ROWS} classes with the lowest f1, of {len(classes):,} (--format json has all)"
         classes = sorted(classes, key=lambda item: 2 if item[1]["f1"] is None else item[1]["f1"])[:_WORST_ROWS]
-    return Table(["class", *classes[0][1]], [[name, *map(shown, values.values())] for name, values in classes], title)
+    return TextTable(
+        ["class", *classes[0][1]], [[name, *map(shown, values.values())] for name, values in classes], title
+    )
 
 
-def _groups(groups: list[Group], lower_is_worse: bool) -> Table:
+def _groups(groups: list[Group], lower_is_worse: bool) -> TextTable:
     title, metrics, columns = counted(len(groups), "group"), list(groups[0].metrics), list(groups[0].key)
     if len(groups) > _MOST_ROWS:
         title = f"The {_WORST_ROWS} worst of {title} by {metrics[0]} (--format csv has all)"
@@ -105,10 +107,10 @@ def _groups(groups: list[Group], lower_is_worse: bool) -> Table:
         + (["excluded" if group.excluded else ""] if any_excluded else [])
         for group in groups
     ]
-    return Table([*columns, "rows", *metrics, *([""] if any_excluded else [])], rows, title, names=len(columns))
+    return TextTable([*columns, "rows", *metrics, *([""] if any_excluded else [])], rows, title, names=len(columns))
 
 
-def _across(result: ScoreResult) -> Table:
+def _across(result: ScoreResult) -> TextTable:
     columns = {"metric": list(result.across), "pooled": [shown(result.metrics[name]) for name in result.across]}
     columns |= {
         name: [shown(getattr(it, name)) for it in result.across.values()] for name in ("mean", "std", "min", "max")

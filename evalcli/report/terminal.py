@@ -1,89 +1,95 @@
-"""Blocks as lines for a terminal. A number is never cut short: a table that is too wide is broken into panels."""
+"""Blocks for a terminal. A number is never cut short: a table that is too wide is broken into panels."""
 
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
 
-from evalcli.report.document import Block, Charts, RankDiagram, Table, Text, Verdict
-from evalcli.report.screen import STYLES, Line, Screen, width_of, wrap
+from rich import box
+from rich.cells import cell_len
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
 
-_GAP = "  "
+from evalcli.report.document import Block, Charts, Paragraph, RankDiagram, TextTable, Verdict
+from evalcli.report.screen import Screen, unwrapped
+
+_STYLES = {"": "", "title": "bold", "faint": "dim", "strong": "bold", "good": "green", "bad": "bold red"}
+_ASCII_HEAD = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
+_GAP = 2
 _NARROWEST_WRAPPED = 20
 
 
-def lines_of(blocks: Sequence[Block], screen: Screen) -> list[Line]:
-    lines: list[Line] = []
-    for before, block in zip([None, *blocks], blocks, strict=False):
-        is_same_paragraph = (
-            isinstance(block, Text | Verdict) and type(before) is type(block) and _weight(before) == _weight(block)
-        )
-        if lines and not is_same_paragraph:
-            lines.append([])
-        lines += _block_lines(block, screen)
-    return lines
+def terminal_text(blocks: Sequence[Block], screen: Screen) -> str:
+    parts: list[RenderableType] = []
+    for place, block in enumerate(blocks):
+        if place and not _continues(blocks[place - 1], block):
+            parts.append(Text())
+        parts += _rendered(block, screen)
+    return screen.render(parts)
 
 
-def _weight(block: Block | None) -> str:
-    return block.tone if isinstance(block, Text | Verdict) and block.tone not in ("good", "bad") else ""
+def _continues(before: Block, block: Block) -> bool:
+    if not isinstance(block, Paragraph | Verdict) or not isinstance(before, type(block)):
+        return False
+    return before.tone == block.tone or {before.tone, block.tone} <= {"good", "bad"}
 
 
-def _block_lines(block: Block, screen: Screen) -> list[Line]:
-    if isinstance(block, Table):
-        return list(_table_lines(block, screen))
-    if isinstance(block, Charts):
+def _rendered(block: Block, screen: Screen) -> Iterator[RenderableType]:
+    if isinstance(block, TextTable):
+        yield from _tables(block, screen)
+    elif isinstance(block, Charts):
         from evalcli.report.text_charts import chart_lines
 
-        return chart_lines(block.curves, screen)
-    if isinstance(block, RankDiagram):
+        yield from map(unwrapped, chart_lines(block.curves, screen))
+    elif isinstance(block, RankDiagram):
         from evalcli.report.rank_diagram import diagram_lines
 
-        return diagram_lines(block.friedman, screen)
-    return [[(line, STYLES[block.tone])] for line in screen.wrapped(block.text)]
+        yield from diagram_lines(block.friedman, screen)
+    else:
+        yield screen.text(block.text, _STYLES[block.tone])
 
 
-def _table_lines(table: Table, screen: Screen) -> Iterator[Line]:
-    cells = [[screen.safe(cell) for cell in row] for row in (table.header, *table.rows)]
-    widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
-    excess = sum(widths) + len(_GAP) * (len(widths) - 1) - screen.width
+def _tables(table: TextTable, screen: Screen) -> Iterator[RenderableType]:
+    columns = [list(map(screen.safe, cells)) for cells in zip(table.header, *table.rows, strict=True)]
+    widths = [max(map(cell_len, cells)) for cells in columns]
+    excess = sum(widths) + _GAP * (len(widths) - 1) - screen.width
     if table.narrow and excess > (0 if screen.fits else screen.width):
-        yield from _table_lines(table.narrow, screen)
+        yield from _tables(table.narrow, screen)
         return
-    yield from ([(line, "bold")] for line in screen.wrapped(table.title) if line)
+    if table.title:
+        yield screen.text(table.title, "bold")
     if not table.rows:
         return
     if screen.fits and excess > 0 and table.is_words(len(widths) - 1) and widths[-1] - excess >= _NARROWEST_WRAPPED:
         widths[-1] -= excess
-    for place, columns in enumerate(_panels(table.names, widths, screen)):
-        yield from [[]] if place else []
-        yield from _row_lines(table, -1, cells[0], columns, widths)
-        yield [
-            (
-                _GAP.join(
-                    ("-" if screen.ascii else "─") * widths[at] * bool(cells[0][at].strip()) or " " * widths[at]
-                    for at in columns
-                ),
-                "dim",
-            )
-        ]
-        for row, texts in enumerate(cells[1:]):
-            yield from _row_lines(table, row, texts, columns, widths)
+    for place, panel in enumerate(_panels(table.names, widths, screen)):
+        if place:
+            yield Text()
+        yield _rich_table(table, {at: columns[at] for at in panel}, widths, screen)
 
 
 def _panels(names: int, widths: list[int], screen: Screen) -> list[list[int]]:
     panels = [list(range(names))]
     for at in range(names, len(widths)):
-        needed = sum(widths[other] + len(_GAP) for other in panels[-1]) + widths[at]
+        needed = sum(widths[other] + _GAP for other in panels[-1]) + widths[at]
         if screen.fits and needed > screen.width and len(panels[-1]) > names:
             panels.append(list(range(names)))
         panels[-1].append(at)
     return panels
 
 
-def _row_lines(table: Table, row: int, texts: list[str], columns: list[int], widths: list[int]) -> Iterator[Line]:
-    pieces = [wrap(texts[at], widths[at]) if width_of(texts[at]) > widths[at] else [texts[at]] for at in columns]
-    for parts in zip_longest(*pieces, fillvalue=""):
-        line: Line = []
-        for at, text in zip(columns, parts, strict=True):
-            padding, style = " " * (widths[at] - width_of(text)), STYLES[table.tones.get((row, at), "")]
-            line += [(text, style), (padding, "")] if table.is_words(at) else [(padding, ""), (text, style)]
-            line.append((_GAP, ""))
-        yield line[:-2] if table.is_words(columns[-1]) else line[:-1]
+def _rich_table(table: TextTable, columns: dict[int, list[str]], widths: list[int], screen: Screen) -> Table:
+    drawn = Table(
+        box=_ASCII_HEAD if screen.ascii else box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+        padding=(0, 0, 0, _GAP - 1),
+        border_style="dim",
+        # With its width stated, rich never shrinks a column to fit.
+        width=sum(widths[at] + _GAP for at in columns) - _GAP,
+    )
+    for at, cells in columns.items():
+        drawn.add_column(
+            Text(cells[0]), justify="left" if table.is_words(at) else "right", width=widths[at], overflow="fold"
+        )
+    for row in range(len(table.rows)):
+        drawn.add_row(*(Text(cells[row + 1], _STYLES[table.tones.get((row, at), "")]) for at, cells in columns.items()))
+    return drawn

@@ -3,10 +3,11 @@
 from itertools import groupby, pairwise, zip_longest
 
 import numpy as np
+from rich.cells import cell_len
 
 from evalcli.arrays import Array
 from evalcli.report.charts import Chart, charts_of, legend_figure, outline
-from evalcli.report.screen import Line, Screen, Span, width_of
+from evalcli.report.screen import Line, Screen, Span
 from evalcli.results import Curve
 
 _COLOURS = ("cyan", "magenta", "yellow", "green", "blue", "red")
@@ -29,7 +30,7 @@ def chart_lines(curves: list[Curve], screen: Screen) -> list[Line]:
     for start in range(0, len(panels), abreast):
         lines += [[]] if lines else []
         for row in zip_longest(*panels[start : start + abreast], fillvalue=[]):
-            padding = room + _BETWEEN - sum(width_of(text) for text, _ in row[0])
+            padding = room + _BETWEEN - sum(cell_len(text) for text, _ in row[0])
             lines.append([*row[0], (" " * max(padding, 1), ""), *row[1]] if len(row) > 1 and row[1] else row[0])
     return lines
 
@@ -49,7 +50,12 @@ def _panel(chart: Chart, columns: int, rows: int, screen: Screen) -> list[Line]:
         if curve.break_even is not None:
             canvas.put(curve.break_even, curve.break_even, (_BREAK_EVEN, f"bold {_colour(place)}"))
     title: Line = [(" " * _MARGIN, ""), (chart.title, "bold")]
-    return [title, [(chart.y_label, "dim")], *_framed(canvas, chart.x_label), *_legend(chart, marks, columns, screen)]
+    return [
+        title,
+        [(chart.kind.y_label, "dim")],
+        *_framed(canvas, chart.kind.x_label),
+        *_legend(chart, marks, columns, screen),
+    ]
 
 
 def _colour(place: int) -> str:
@@ -80,15 +86,15 @@ def _legend(chart: Chart, marks: str, columns: int, screen: Screen) -> list[Line
         mark = marks[place] if screen.ascii or len(chart.curves) > 1 else "⠒"
         name, figure = screen.safe(curve.model), legend_figure(curve)
         start: Line = [("  ", ""), (mark, _colour(place))]
-        if width_of(name) + len(figure) + 1 <= columns:
+        if cell_len(name) + len(figure) + 1 <= columns:
             lines.append([*start, (f" {name}: {figure}", "")])
         else:
             lines += [
                 [*start, (f" {name if len(name) <= columns else '...' + name[3 - columns :]}", "")],
                 [(f"    {figure}", "")],
             ]
-    keys = [f"{'.' if screen.ascii else '·'} {chart.guide_name}"] if chart.guide is not None else []
-    keys += [f"{_BREAK_EVEN} break-even (BEP)"] if chart.curves[0].kind == "pr" else []
+    keys = [f"{'.' if screen.ascii else '·'} {chart.kind.guide_name}"] if chart.guide is not None else []
+    keys += [f"{_BREAK_EVEN} break-even (BEP)"] if "break_even" in chart.kind.figures.values() else []
     return [*lines, [("  " + "  ".join(keys), "dim")]]
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from evalcli.report.document import Block, Charts, Table, Text, Verdict, from_columns, shown
+from evalcli.report.document import Block, Charts, Paragraph, TextTable, Verdict, from_columns, shown
 from evalcli.report.model_views import compare_blocks, fit_blocks, run_blocks
 from evalcli.report.score_view import score_blocks
-from evalcli.results import CurveResult, Gate, MetricList, Part, Result, SplitResult, SweepResult
+from evalcli.results import CurveResult, Gate, MetricList, Result, RoundSizes, SplitResult, SweepResult
 from evalcli.text import PLAIN_NUMBER, counted, key_text, shortest
 
 _MOST_THRESHOLDS = 10_000
@@ -17,9 +17,9 @@ _MOST_SHARES = 10
 
 
 def blocks_of(result: Result, with_curves: bool = False) -> list[Block]:
-    blocks: list[Block] = [Text(headline(result), "title"), *_VIEWS[result.command](result, with_curves)]
+    blocks: list[Block] = [Paragraph(headline(result), "title"), *_VIEWS[result.command](result, with_curves)]
     if result.signature:
-        blocks.append(Text(result.signature, "faint"))
+        blocks.append(Paragraph(result.signature, "faint"))
     blocks += [Verdict(gate_line(gate), "good" if gate.passed else "bad") for gate in result.gates]
     return [*blocks, Verdict(verdict)] if (verdict := getattr(result, "verdict", "")) else blocks
 
@@ -28,7 +28,7 @@ def verdict_first(blocks: list[Block], result: Result) -> list[Block]:
     """The order for a page, which is read from the top, and has no stderr for its notes."""
     verdicts = [block for block in blocks if isinstance(block, Verdict)]
     title, *body = (block for block in blocks if not isinstance(block, Verdict))
-    notes = [Text(f"Note: {note}") for note in result.notes]
+    notes = [Paragraph(f"Note: {note}") for note in result.notes]
     return [title, *verdicts, *body[:-1], *notes, *body[-1:]]
 
 
@@ -57,7 +57,7 @@ def gate_line(gate: Gate) -> str:
 
 def _curve_blocks(result: CurveResult, with_curves: bool) -> Iterator[Block]:
     yield Charts(result.curves)
-    yield from map(Text, result.verdicts)
+    yield from map(Paragraph, result.verdicts)
 
 
 def _sweep_blocks(result: SweepResult, with_curves: bool) -> Iterator[Block]:
@@ -79,9 +79,9 @@ def _sweep_blocks(result: SweepResult, with_curves: bool) -> Iterator[Block]:
     if result.best:
         within = f" with {' and '.join(limits)}" if (limits := result.settings["subject_to"]) else ""
         row = [shortest(value or 0) if name == "threshold" else shown(value) for name, value in result.best.items()]
-        yield Table(list(result.best), [row], f"Best {result.settings['best']}{within}", tones={(0, 0): "strong"})
+        yield TextTable(list(result.best), [row], f"Best {result.settings['best']}{within}", tones={(0, 0): "strong"})
     if result.break_even is not None:
-        yield Text(f"Break-even point, where precision equals recall: {shown(result.break_even)}")
+        yield Paragraph(f"Break-even point, where precision equals recall: {shown(result.break_even)}")
 
 
 def _split_blocks(result: SplitResult, with_curves: bool) -> Iterator[Block]:
@@ -90,32 +90,34 @@ def _split_blocks(result: SplitResult, with_curves: bool) -> Iterator[Block]:
     classes = classes if len(classes) <= _MOST_SHARES else []
     yield _sides(parts[0], classes) if len(result.parts) == 1 else _rounds(parts, classes, len(result.parts))
     if strata := result.settings["columns"].get("stratify"):
-        yield Text(f"Stratified on {', '.join(strata)}.")
+        yield Paragraph(f"Stratified on {', '.join(strata)}.")
     if group := result.settings["columns"].get("group"):
-        yield Text(f"Each {group} is on one side only.")
+        yield Paragraph(f"Each {group} is on one side only.")
     if result.out_of_bag is not None:
-        yield Text(f"Out of bag: {result.out_of_bag:.1%} of the rows on average; 36.8% (1/e) is expected of many rows.")
+        yield Paragraph(
+            f"Out of bag: {result.out_of_bag:.1%} of the rows on average; 36.8% (1/e) is expected of many rows."
+        )
     written = f"Wrote {result.output}, with fingerprint" if result.output else "Fingerprint"
-    yield Text(f"{written} {result.fingerprint}.")
+    yield Paragraph(f"{written} {result.fingerprint}.")
 
 
-def _shares(part: Part, side: str, classes: list[str]) -> list[str]:
+def _shares(part: RoundSizes, side: str, classes: list[str]) -> list[str]:
     return [f"{part.strata[side][name] / getattr(part, side):.1%}" if side in part.strata else "" for name in classes]
 
 
-def _sides(part: Part, classes: list[str]) -> Table:
+def _sides(part: RoundSizes, classes: list[str]) -> TextTable:
     sides = [side for side in ("train", "validation", "test") if getattr(part, side)]
     rows = [[side, f"{getattr(part, side):,}", *_shares(part, side, classes)] for side in sides]
-    return Table(["part", "rows", *classes], rows, "Sizes and class shares" if classes else "")
+    return TextTable(["part", "rows", *classes], rows, "Sizes and class shares" if classes else "")
 
 
-def _rounds(parts: list[Part], classes: list[str], total: int) -> Table:
+def _rounds(parts: list[RoundSizes], classes: list[str], total: int) -> TextTable:
     sides = ["train", "validation", "test"] if parts[0].validation else ["train", "test"]
     rows = [
         [part.name, *(f"{getattr(part, side):,}" for side in sides), *_shares(part, "test", classes)] for part in parts
     ]
     title = "Sizes, and class shares of the tested rows" if classes else "Sizes"
-    return Table(
+    return TextTable(
         ["round", *sides, *classes],
         rows,
         title + (f" (first {len(parts)} of {total:,} rounds)" if len(parts) < total else ""),
@@ -140,8 +142,8 @@ def _metric_blocks(result: MetricList, with_curves: bool) -> Iterator[Block]:
             "formula": [it.formula + (f"; also {', '.join(it.aliases)}" if it.aliases else "") for it in entries],
         }
         yield from_columns(columns, task.capitalize(), words=("better", "range", "formula"))
-    yield Text("Add _macro, _micro or _weighted to a class or ranking metric, or name one class: recall[cat].")
-    yield Text(
+    yield Paragraph("Add _macro, _micro or _weighted to a class or ranking metric, or name one class: recall[cat].")
+    yield Paragraph(
         "An operating point sets recall against fpr, specificity or precision: recall@fpr=0.01, precision@recall=0.8."
     )
 

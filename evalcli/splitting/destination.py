@@ -16,19 +16,18 @@ import polars as pl
 from evalcli.arrays import Array
 from evalcli.errors import UsageError
 from evalcli.files import staged
+from evalcli.formats.copying import Copier
+from evalcli.formats.registry import format_of
+from evalcli.formats.table import InputTable
 from evalcli.options.commands import SplitOptions
 from evalcli.progress import tracked
-from evalcli.reading.frames import FramePart
-from evalcli.reading.table import Table
 from evalcli.splitting.split import ROLE_NAMES, SIDES, Split
-from evalcli.splitting.writing import Copier
 
-_FORMATS = {".csv": "text", ".tsv": "text", ".jsonl": "JSON", ".json": "JSON", ".parquet": "Parquet", ".xlsx": "Excel"}
 STDOUT = Path("-")
 _OWN_FILE = re.compile(r"[0-9-]+(?:/(?:train|validation|test)\.(?:csv|tsv|jsonl|parquet))?")
 
 
-def destination(table: Table, options: SplitOptions, is_frame: bool) -> Path | None:
+def destination(table: InputTable, options: SplitOptions, is_frame: bool) -> Path | None:
     """None if nothing is to be written, as for a data frame from Python."""
     if options.dir and options.output:
         raise UsageError("Choose -o or --dir, not both.")
@@ -38,8 +37,8 @@ def destination(table: Table, options: SplitOptions, is_frame: bool) -> Path | N
     first = table.parts[0]
     if options.output:
         suffix = Path(options.output.name.lower().removesuffix(".gz")).suffix
-        is_packed_parquet = isinstance(first, FramePart) and options.output.suffix == ".gz"
-        if is_packed_parquet or _FORMATS.get(suffix, _FORMATS[first.suffix]) != _FORMATS[first.suffix]:
+        is_packed_binary = not first.encoding and options.output.suffix == ".gz"
+        if is_packed_binary or suffix == ".xlsx" or format_of(suffix) not in (None, format_of(first.suffix)):
             raise UsageError(
                 f"A split keeps its input's format, so name the output *{first.suffix}, not {options.output}."
             )
@@ -78,12 +77,11 @@ def added_columns(split: Split, names: list[str], kept: Array | None, rows: int)
 
 
 def write_file(copier: Copier, added: pl.DataFrame, path: Path, force: bool) -> None:
-    if isinstance(copier.first, FramePart):
-        added = added.select(pl.selectors.enum().cast(pl.String), pl.selectors.integer().cast(pl.Int32))
     if path != STDOUT:
         with staged(path, replace=force) as draft, _opened(draft, path.suffix == ".gz") as file:
             copier.with_columns(added, file)
-    elif isinstance(copier.first, FramePart):
+    elif not copier.table.parts[0].encoding:
+        # Polars would turn a closed pipe into an error of its own.
         with tempfile.TemporaryFile() as file:
             copier.with_columns(added, file)
             file.seek(0)
@@ -100,7 +98,7 @@ def write_folder(copier: Copier, split: Split, kept: Array | None, rows: int, fo
                 counts = np.zeros(rows, each.column.dtype)
                 counts[slice(None) if kept is None else kept] = each.counts(side)
                 if side != "validation" or counts.any():
-                    with _opened(draft / each.name / f"{side}{copier.first.suffix}", False) as file:
+                    with _opened(draft / each.name / f"{side}{copier.table.parts[0].suffix}", False) as file:
                         copier.chosen(counts, file)
 
 

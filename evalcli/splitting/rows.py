@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalcli.arrays import Array, code_type, each_chunk
+from evalcli.arrays import Array, code_type, map_chunks
 from evalcli.splitting.shuffle import Chance, Purpose
 from evalcli.splitting.split import TEST, TRAIN, VALIDATION
 
@@ -10,7 +10,7 @@ from evalcli.splitting.split import TEST, TRAIN, VALIDATION
 def _in_shuffled_order(values: Array, strata: Array | None, chance: Chance) -> Array:
     """Hand the values out to the rows: stratum by stratum, and in shuffled order within each."""
     order, column = chance.order(Purpose.ORDER, len(values), strata), np.empty_like(values)
-    each_chunk(lambda rows: column.put(order[rows], values[rows]), len(values))
+    map_chunks(lambda rows: column.put(order[rows], values[rows]), len(values))
     return column
 
 

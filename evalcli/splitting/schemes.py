@@ -13,11 +13,11 @@ from evalcli.errors import UsageError
 from evalcli.options.declare import flag
 from evalcli.options.shared import Scheme
 from evalcli.progress import tracked
-from evalcli.reading.population import Population
 from evalcli.splitting import rows
 from evalcli.splitting.grouped import deal_groups
 from evalcli.splitting.shuffle import Chance, Purpose, by_first_row
 from evalcli.splitting.split import TEST, TRAIN, VALIDATION, Split
+from evalcli.splitting.strata import RowsToSplit
 from evalcli.splitting.timeline import Timeline
 from evalcli.text import counted
 
@@ -72,7 +72,7 @@ def check_scheme(options: Scheme) -> str:
     return chosen[0]
 
 
-def make_split(population: Population, options: Scheme) -> Split:
+def make_split(population: RowsToSplit, options: Scheme) -> Split:
     if not population.rows:
         raise UsageError("There are no rows left to split.")
     strata = by_first_row(population.strata.codes)[0] if population.strata and population.is_stratified else None

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from evalcli.arrays import Array, code_type, each_chunk
+from evalcli.arrays import Array, code_type, map_chunks
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -50,7 +50,7 @@ class Chance:
             keys |= 0 if strata is None else strata[rows].astype(np.uint64) << 32
             packed[rows] = keys << row_bits | np.arange(rows.start, rows.stop, dtype=np.uint64)
 
-        each_chunk(fill, size)
+        map_chunks(fill, size)
         packed.sort()
         packed &= np.uint64(2**row_bits - 1)
         return packed.view(np.int64)

@@ -46,8 +46,15 @@ class Split:
     def rounds(self) -> Iterator[Round]:
         for place, column in enumerate(self.columns, start=1):
             for fold in range(1, self.folds + 1):
-                name = str(place) if self.folds == 1 else str(fold) if len(self.columns) == 1 else f"{place}-{fold}"
-                yield Round(name, *((1, place) if self.is_one_repeat else (place, fold)), column, self.kind)
+                if self.is_one_repeat:
+                    yield Round(str(place), 1, place, column, self.kind)
+                else:
+                    yield Round(self._name(place, fold), place, fold, column, self.kind)
+
+    def _name(self, repeat: int, fold: int) -> str:
+        if self.folds == 1:
+            return str(repeat)
+        return str(fold) if len(self.columns) == 1 else f"{repeat}-{fold}"
 
     def sizes(self, strata: Array | None, count: int) -> Array:
         """Rows by round, side and stratum."""

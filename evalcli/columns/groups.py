@@ -1,0 +1,54 @@
+"""Turning key columns into group numbers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from evalcli.arrays import code_type
+from evalcli.columns.checked import CheckedRows, looked_up
+from evalcli.columns.column import Column
+from evalcli.text import natural_key
+
+MISSING_GROUP = "(missing)"
+
+
+class Levels(NamedTuple):
+    codes: pl.Expr
+    names: Sequence[tuple[str, ...]]  # for each code, its name in each of the columns that were crossed
+
+
+def levels_of(rows: CheckedRows, column: Column) -> Levels:
+    """In natural order, with empty cells last."""
+    spellings = rows.names[column].replace("", MISSING_GROUP).to_list()
+    names = sorted(set(spellings), key=lambda name: (name == MISSING_GROUP, natural_key(name)))
+    places = {name: place for place, name in enumerate(names)}
+    lookup = np.array([places[name] for name in spellings], code_type(len(names)))
+    return Levels(looked_up(lookup, column.expr), [(name,) for name in names])
+
+
+def cross(rows: CheckedRows, layers: Sequence[Levels]) -> Levels:
+    """A level for each combination that occurs."""
+    crossed = Levels(pl.lit(0), [()])
+    for layer in layers:
+        width = len(layer.names)
+        codes = layer.codes if len(crossed.names) == 1 else crossed.codes.cast(pl.Int64) * width + layer.codes
+        codes, used = _without_gaps(rows, codes)
+        crossed = Levels(codes, [crossed.names[code // width] + layer.names[code % width] for code in used])
+    return crossed
+
+
+def by_name(rows: CheckedRows, column: Column) -> pl.Expr:
+    """Codes from 0 in the order of the names' bytes."""
+    codes = looked_up(rows.names[column].rank("dense") - 1, column.expr)
+    return codes if rows.has_every_name else _without_gaps(rows, codes)[0]
+
+
+def _without_gaps(rows: CheckedRows, codes: pl.Expr) -> tuple[pl.Expr, list[int]]:
+    """Renumber the codes from 0, keeping their order. Also gives those that were in use."""
+    used = rows.series(codes.unique().sort())
+    renumbered = pl.Series(np.arange(len(used), dtype=code_type(len(used))))
+    if used[-1] == len(used) - 1:
+        return codes.cast(renumbered.dtype), used.to_list()
+    return codes.replace_strict(used, renumbered, return_dtype=renumbered.dtype), used.to_list()

@@ -1,0 +1,186 @@
+"""CSV and its kin. Polars parses blocks that are provably regular; the csv module judges any other."""
+
+import io
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+import polars as pl
+
+from evalcli import limits
+from evalcli.errors import UsageError
+from evalcli.formats import totals
+from evalcli.formats.careful import CarefulReading, malformed, read_carefully, undecodable
+from evalcli.formats.dialect import TextRow, csv, filled_rows, find_header, rows_of
+from evalcli.formats.part import HEAD_ROWS, ParsedRows, Request, RowBlock, key
+from evalcli.formats.regularity import is_regular, regular_rows
+from evalcli.formats.text_file import BLOCK_BYTES, HEAD_BYTES, TextBlock, TextFile, TextPart
+from evalcli.options.shared import InputOptions
+from evalcli.text import quoted
+
+
+class DelimitedPart(TextPart):
+    delimiter: str
+
+    def __init__(self, file: TextFile, options: InputOptions) -> None:
+        super().__init__(file)
+        self.options = options
+        raw = file.head()
+        self._lines = [line.decode(errors="replace") for line in raw]
+        self.delimiter, header = find_header(self._lines, options.delimiter, options.skip_rows)
+        if header is None:
+            raise UsageError(f"{self.name} is empty{' below the skipped lines' if options.skip_rows else ''}.")
+        self.suffix = ".tsv" if self.delimiter == "\t" else ".csv"
+        self.columns = [cell.strip() for cell in header.cells]
+        self._preamble, self._header = b"".join(raw[: header.start]), b"".join(raw[header.start : header.end])
+        self.start = header.end + 1
+        self.line_end = "\r\n" if self._header.endswith(b"\r\n") else "\n"
+        self._check_header(header)
+        if self._preamble.strip() and options.skip_rows is None:
+            self.notes.append(f"Took line {header.start + 1} of {self.name} as the header; --skip-rows overrides.")
+        self.expected_blocks = file.expected_blocks(_block_bytes(len(self.columns)))
+
+    def _check_header(self, header: TextRow) -> None:
+        place = f"{self.name}, line {header.start + 1}"
+        limits.check(len(self.columns), limits.COLUMNS, f"columns in {self.name}")
+        try:
+            if "\0" in (self._preamble + self._header).decode():
+                raise UsageError(f"{place}: this is not text. If it is, name its encoding with --encoding.")
+            next(rows_of(self._lines, self.delimiter, header.start, strict=True))
+        except UnicodeDecodeError:
+            raise UsageError(f"{place}: {undecodable(self.file.encoding)}.") from None
+        except csv.Error as error:
+            raise UsageError(f"{place}: {malformed(error)}.") from None
+        counts_up = self.columns == [str(place) for place in range(len(self.columns))]
+        if header.numbers == len(self.columns) and self.options.skip_rows is None and not counts_up:
+            raise UsageError(f"{place}: the first row holds only numbers. Add a header that names the columns.")
+
+    @cached_property
+    def _head_rows(self) -> list[TextRow]:
+        rows = filled_rows(self._lines, self.delimiter, self.start - 1, HEAD_ROWS)
+        rows = rows[: max(len(rows) - (self.options.skip_footer or 0), 0)]
+        return [row for row in rows if len(row.cells) == len(self.columns)]
+
+    def head(self, index: int) -> list[str]:
+        return [row.cells[index] for row in self._head_rows]
+
+    def blocks(self, columns: list[int] | None) -> Iterator["DelimitedBlock"]:
+        skip, footer = len(self._preamble + self._header), self.options.skip_footer or 0
+        for text in self.file.blocks(skip, self.delimiter, footer, _block_bytes(len(self.columns))):
+            yield DelimitedBlock(self, text)
+
+    def header_with(self, names: list[str]) -> bytes:
+        cells = io.StringIO()
+        csv.writer(cells, delimiter=self.delimiter, lineterminator=self.line_end).writerow(
+            ["", *names] if names else []
+        )
+        return self._preamble + self._header.rstrip(b"\r\n") + cells.getvalue().encode()
+
+    def with_cells(self, records: pl.Series, added: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame([records, *(column.alias(str(place)) for place, column in enumerate(added))])
+
+
+class DelimitedBlock(RowBlock):
+    def __init__(self, part: DelimitedPart, text: TextBlock) -> None:
+        self.part, self.text = part, text
+
+    def parse(self, request: Request) -> ParsedRows:
+        if (frame := self._parse_quickly(request)) is not None:
+            return ParsedRows(frame, self.text.problem)
+        return ParsedRows.of_cells([row.cells for row in self._careful.rows], request.columns, self._careful.problem)
+
+    def offset(self, row: int) -> int:
+        rows = self._careful.rows
+        return rows[row].start if row < len(rows) else self._careful.problem_line
+
+    def length(self) -> int:
+        return self.text.length()
+
+    def records(self, rows: int) -> pl.DataFrame:
+        """Knowing `rows` spares the careful reading of a regular block."""
+        led, lines = self.text.led, self.text.frame()
+        if len(lines) != rows:
+            led = self._without_blank_rows()
+            lines = self.text._replace(led=led).frame()
+        if len(lines) != rows and rows and is_regular(led, self.part.delimiter, rows, len(self.part.columns), False):
+            lines = pl.DataFrame({"line": regular_rows(led)}).cast(pl.String)
+        if len(lines) != rows:
+            whole = ["".join(self._careful.lines[row.start : row.end]).removesuffix("\n") for row in self._careful.rows]
+            lines = pl.DataFrame({"line": whole}, {"line": pl.String})
+        return lines.select(pl.col("line").str.strip_chars_end("\r")) if b"\r" in led else lines
+
+    def _without_blank_rows(self) -> bytes:
+        """Among quotes, a blank line could be part of a cell, so only those at the end go."""
+        led, blank = self.text.led, b" \r\n" + self.part.delimiter.encode()
+        if b'"' in led:
+            return led[: led.index(b"\n", len(led.rstrip(blank))) + 1]
+        return re.sub(rb"\n[%b]*\n" % re.escape(blank), b"\n", led)
+
+    def _parse_quickly(self, request: Request) -> pl.DataFrame | None:
+        if self._may_hold_totals():
+            return None
+        frame = self._parse_regular(self.text.led, request)
+        if frame is None and (led := self._without_blank_rows()) != self.text.led:
+            return self._parse_regular(led, request)
+        return frame
+
+    def _parse_regular(self, led: bytes, request: Request) -> pl.DataFrame | None:
+        typed = request.numbers - request.texts
+        # With a decimal comma, polars would still read the thousands point of 1.234 as a decimal one.
+        if typed and not (request.decimal == "," and b"." in led):
+            frame = self._scan(led, request, typed)
+            if frame is not None and not any(column.has_nulls() for column in frame):
+                return frame if self._is_regular(led, frame) else None
+        frame = self._scan(led, request, frozenset())
+        if frame is None or not self._is_regular(led, frame) or self._may_hold_non_data(frame, request):
+            return None
+        return frame
+
+    def _scan(self, led: bytes, request: Request, typed: frozenset[int]) -> pl.DataFrame | None:
+        rows = pl.scan_csv(
+            led,
+            skip_lines=1,
+            has_header=False,
+            separator=self.part.delimiter,
+            schema={key(at): pl.Float64 if at in typed else pl.String for at in range(len(self.part.columns))},
+            decimal_comma=bool(typed) and request.decimal == ",",
+        )
+        try:
+            return rows.select(pl.nth(request.columns)).collect()
+        except pl.exceptions.PolarsError:
+            return None
+
+    def _is_regular(self, led: bytes, frame: pl.DataFrame) -> bool:
+        width = len(self.part.columns)
+        last = frame.get_column(key(width - 1), default=None)
+        return is_regular(led, self.part.delimiter, len(frame), width, last is not None and not last.has_nulls())
+
+    def _may_hold_non_data(self, frame: pl.DataFrame, request: Request) -> bool:
+        """Whether some row is blank, or a second header, as far as these columns show."""
+        for at in request.columns:
+            cell, name = pl.col(key(at)), self.part.columns[at]
+            padded = (cell < "!") | cell.str.starts_with("\ufeff")
+            frame = frame.filter(cell.is_null() | padded | cell.str.starts_with(name or " "))
+            frame = frame.filter(cell.fill_null("").str.strip_chars(" \t\r\n\ufeff").is_in(["", name]))
+            if frame.is_empty():
+                return False
+        return True
+
+    def _may_hold_totals(self) -> bool:
+        start = self.text.led[:HEAD_BYTES] if self.text.is_first else b""
+        end = self.text.led[-4096:] if self.text.is_last else b""
+        return self.part.options.skip_footer is None and totals.may_hold_totals(start + end)
+
+    @cached_property
+    def _careful(self) -> CarefulReading:
+        read = read_carefully(self.text, self.part.delimiter, self.part.columns, self.part.file.encoding)
+        if self._may_hold_totals() and (found := totals.find_totals(read.rows, self.text.is_last and not read.problem)):
+            place, word = found
+            problem = f"{quoted(word)} marks what looks like a totals row. {totals.ADVICE}"
+            return CarefulReading(read.lines, read.rows[:place], problem, read.rows[place].start)
+        return read
+
+
+def _block_bytes(columns: int) -> int:
+    """Polars pays for each column of each block, so a wide file is cut into larger blocks."""
+    return min(max(BLOCK_BYTES, columns << 13), limits.LINE_BYTES)

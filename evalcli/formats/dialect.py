@@ -1,0 +1,118 @@
+"""Finding a delimited file's delimiter and header from its first lines."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.util import find_spec, module_from_spec
+from itertools import dropwhile, islice
+from typing import Any, NamedTuple
+
+from evalcli import limits
+from evalcli.text import MISSING_WORDS
+
+# In a tie the earlier wins: commas also turn up in titles, in text and as decimal marks.
+DELIMITERS = "\t;|,"
+_SAMPLE_ROWS = 100
+_NUMBER_LIKE = re.compile(r"[-+]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?")
+
+
+def _own_csv_module() -> Any:
+    """The csv module keeps its limit on a cell's size in its own state, so raising it in a copy affects nobody else."""
+    spec = find_spec("_csv")
+    assert spec and spec.loader
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(limits.LINE_BYTES)
+    return module
+
+
+csv = _own_csv_module()
+
+
+class TextRow(NamedTuple):
+    cells: list[str]
+    start: int  # the lines that it spans, from 0
+    end: int
+
+    @property
+    def filled(self) -> int:
+        return sum(1 for cell in self.cells if cell.strip())
+
+    @property
+    def numbers(self) -> int:
+        return sum(1 for cell in self.cells if _NUMBER_LIKE.fullmatch(cell.strip()))
+
+    @property
+    def is_comment(self) -> bool:
+        return self.cells[0].startswith("#")
+
+
+def rows_of(lines: list[str], delimiter: str, first: int = 0, strict: bool = False) -> Iterator[TextRow]:
+    """The rows from line `first` on, blank ones too."""
+    # A space between a closing quote and the delimiter is padding, which the csv module would refuse.
+    padding = re.compile(rf'" +(?={re.escape(delimiter)}|\r*$)' if delimiter != " " else r'"\Z')
+    tidy = (padding.sub('"', line) if '" ' in line else line for line in islice(lines, first, None))
+    reader = csv.reader(tidy, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    start = first
+    for cells in reader:
+        yield TextRow(cells, start, first + reader.line_num)
+        start = first + reader.line_num
+
+
+def filled_rows(lines: list[str], delimiter: str, first: int, most: int) -> list[TextRow]:
+    rows: list[TextRow] = []
+    with suppress(csv.Error):
+        rows.extend(islice((row for row in rows_of(lines, delimiter, first) if "".join(row.cells).strip()), most))
+    return rows
+
+
+def find_header(lines: list[str], delimiter: str | None, skip_rows: int | None) -> tuple[str, TextRow | None]:
+    first = skip_rows or 0
+    if hint := re.match(r'"?sep=([^\w"\r\n])"?[,;\t]*\s*$', lines[0], re.IGNORECASE | re.ASCII):
+        delimiter, first = delimiter or (hint[1] if hint[1].isascii() else None), max(first, 1)
+    readings = {each: filled_rows(lines, each, first, _SAMPLE_ROWS) for each in delimiter or DELIMITERS}
+    chosen = max(readings, key=lambda each: _agreement(readings[each]))
+    if not _agreement(readings[chosen]):
+        chosen = delimiter or ","
+    rows = readings[chosen]
+    if not rows:
+        return chosen, None
+    return chosen, _below_titles(rows) if skip_rows is None else rows[0]
+
+
+def _usual_width(rows: list[TextRow]) -> tuple[int, int]:
+    """The commonest number of cells in a row, and how many rows have it."""
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    return max(widths.items(), key=lambda item: (item[1], item[0]), default=(1, 0))
+
+
+def _agreement(rows: list[TextRow]) -> int:
+    return _usual_width(rows)[1]
+
+
+def _below_titles(rows: list[TextRow]) -> TextRow:
+    """The header. When in doubt it is the first row, so that a ragged table is refused and not read from row 2."""
+    width, most_filled = _usual_width(rows)[0], max(row.filled for row in rows)
+    for place, row in enumerate(rows[:-1]):
+        below = rows[place + 1]
+        if len(row.cells) != width or 2 * row.filled <= most_filled:
+            continue
+        rest = list(dropwhile(lambda it: it.is_comment, rows[place + 1 :]))
+        if (below.start > row.end or row.is_comment) and _names_numbers(rest, width):
+            continue
+        only_titles_above = all(_is_title(above, row) for above in rows[:place])
+        return row if row.numbers < below.numbers or (only_titles_above and not row.numbers) else rows[0]
+    return rows[0]
+
+
+def _names_numbers(rows: list[TextRow], width: int) -> bool:
+    """Whether the first row holds distinct names, which no later row has, over a row with numbers."""
+    if len(rows) < 2 or not rows[0].numbers == 0 < rows[1].numbers:
+        return False
+    names = {cell.strip() for cell in rows[0].cells if cell.strip().lower() not in MISSING_WORDS}
+    return len(names) == width and names.isdisjoint(cell.strip() for row in rows[1:] for cell in row.cells)
+
+
+def _is_title(row: TextRow, header: TextRow) -> bool:
+    return row.is_comment or row.end < header.start or (row.filled == 1 and bool(row.cells[0].strip()))

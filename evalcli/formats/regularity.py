@@ -1,0 +1,85 @@
+"""A quick proof that a block of delimited text is regular, which polars does not check.
+
+Polars pads short rows, and lets two stray quotes swallow the rows between them. The proof works on masks with one bit
+for each byte, 64 to a word.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from evalcli.arrays import Array
+
+_QUOTE, _CR, _LF = b'"\r\n'
+_CACHED_BYTES = 1 << 19
+
+
+def is_regular(led: bytes, delimiter: str, rows: int, width: int, none_short: bool) -> bool:
+    """Whether a block has this many rows of `width` cells, and every quote opens or closes a cell."""
+    cuts, has_quotes = _mask(led, ord(delimiter)), b'"' in led
+    if none_short and not has_quotes:
+        return _count(cuts) == rows * (width - 1)
+    ends = _mask(led, _LF)
+    if has_quotes:
+        quotes = _mask(led, _QUOTE)
+        inside = _inside(quotes)
+        if not _quotes_enclose_cells(led, quotes, inside, quotes | cuts | ends):
+            return False
+        cuts &= ~inside
+        ends &= ~inside
+    if none_short:
+        return _count(cuts) == rows * (width - 1) and _count(ends) == rows + 1
+    return np.array_equal(_count_before(cuts, _places(ends)), np.arange(rows + 1) * (width - 1))
+
+
+def regular_rows(led: bytes) -> list[bytes]:
+    """The rows of a regular block, whose quoted cells may hold line breaks."""
+    ends = _places(_mask(led, _LF) & ~_inside(_mask(led, _QUOTE)))
+    return [led[start + 1 : end] for start, end in pairwise(ends.tolist())]
+
+
+def _mask(data: bytes, byte: int) -> Array:
+    text, words = np.frombuffer(data, np.uint8), np.zeros(len(data) // 64 + 1, "<u8")
+    for start in range(0, len(text), _CACHED_BYTES):
+        bits = np.packbits(text[start : start + _CACHED_BYTES] == byte, bitorder="little")
+        words.view(np.uint8)[start // 8 :][: len(bits)] = bits
+    return words
+
+
+def _count(mask: Array) -> int:
+    return int(np.bitwise_count(mask).sum())
+
+
+def _places(mask: Array) -> Array:
+    return np.flatnonzero(np.unpackbits(mask.view(np.uint8), bitorder="little").view(bool))
+
+
+def _count_before(mask: Array, places: Array) -> Array:
+    from_place_on = mask.take(places >> 6) >> (places & 63).astype(np.uint64)
+    return np.bitwise_count(mask).cumsum(dtype=np.int64).take(places >> 6) - np.bitwise_count(from_place_on)
+
+
+def _inside(quotes: Array) -> Array:
+    """Set from each opening quote up to the one that closes it: the running parity of the quotes."""
+    parity = quotes ^ (quotes << 1)
+    for distance in (2, 4, 8, 16, 32):
+        parity ^= parity << distance
+    parity[1:] ^= -np.bitwise_xor.accumulate(parity[:-1] >> 63)
+    return parity
+
+
+def _moved_on(mask: Array) -> Array:
+    moved = mask << 1
+    moved[1:] |= mask[:-1] >> 63
+    return moved
+
+
+def _quotes_enclose_cells(led: bytes, quotes: Array, inside: Array, marks: Array) -> bool:
+    """A doubled quote counts as one that closes beside one that opens. A block starts and ends with a line end."""
+    if inside[-1] >> 63 or (quotes & inside & ~_moved_on(marks)).any():
+        return False
+    after_closing = _moved_on(quotes & ~inside) & ~marks
+    if after_closing.any():
+        returns = after_closing & _mask(led, _CR)
+        after_closing = (after_closing & ~returns) | (_moved_on(returns) & ~marks)
+    return not after_closing.any()

@@ -1,0 +1,117 @@
+"""A table in any format: its columns, its blocks, and where a row stands in the user's file."""
+
+import unicodedata
+from collections.abc import Callable, Iterator
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import polars as pl
+
+from evalcli.errors import UsageError
+from evalcli.formats.part import Request, RowBlock, TablePart
+from evalcli.parallel import in_parallel, thread_count
+from evalcli.progress import tracked
+from evalcli.text import listed, nearest, quoted
+
+R = TypeVar("R")
+
+_serials = count()
+
+
+class InputTable:
+    def __init__(self, name: str, parts: list[TablePart]) -> None:
+        self.name, self.parts = name, parts
+        self.serial = next(_serials)  # rises in the order of opening
+        self.columns = parts[0].columns
+        self.notes = [note for part in parts[:3] for note in part.notes]
+        self._folded = [fold(column) for column in self.columns]
+        # numpy writes its header as a comment.
+        self._folded[:1] = [name.removeprefix("# ") for name in self._folded[:1]]
+        for part in parts[1:]:
+            if part.columns != self.columns:
+                raise UsageError(
+                    f"The parts of {name} differ: {part.name} has the columns {listed(part.columns)}, "
+                    f"but {parts[0].name} has {listed(self.columns)}."
+                )
+
+    @property
+    def paths(self) -> list[Path]:
+        return [part.path for part in self.parts if part.path]
+
+    def head(self, index: int) -> list[str]:
+        """A column's first cells, trimmed. Empty ones are left out."""
+        return [cell.strip() for cell in self.head_cells(index) if cell.strip()]
+
+    def head_cells(self, index: int) -> list[str]:
+        return next(filter(None, (part.head(index) for part in self.parts)), [])
+
+    def stored_type(self, index: int) -> pl.DataType | None:
+        types = self.parts[0].types
+        return types[index] if types else None
+
+    def named(self, *names: str) -> list[int]:
+        """The columns that have one of these names, in any letter case."""
+        wanted = set(map(fold, names))
+        return [index for index, column in enumerate(self._folded) if column in wanted]
+
+    def find(self, name: str) -> int | None:
+        matches = [index for index, column in enumerate(self.columns) if column == name] or self.named(name)
+        if len(matches) > 1:
+            raise UsageError(f"{self.name} has {len(matches)} columns named {quoted(name)}. Rename all but one.")
+        return matches[0] if matches else None
+
+    def index(self, name: str, flag: str) -> int:
+        if (index := self.find(name)) is None:
+            raise UsageError(
+                f"{flag} names the column {quoted(name)}, which {self.name} does not have."
+                f"{nearest(name, self.columns[:2000])} Its columns are {listed(self.columns, 40)}."
+            )
+        return index
+
+    def blocks(self, columns: list[int] | None) -> Iterator[RowBlock]:
+        return (block for part in self.parts for block in part.blocks(columns))
+
+    def scan(self, work: Callable[[RowBlock], R], columns: list[int] | None) -> Iterator[R]:
+        # These threads mostly wait for polars' own, so a few more than the cores keep those busy.
+        return self.tracked(in_parallel(work, self.blocks(columns), thread_count() + 1), "Reading")
+
+    def tracked(self, results: Iterator[R], doing: str) -> Iterator[R]:
+        expected = [part.expected_blocks for part in self.parts]
+        return tracked(results, doing, None if None in expected else sum(filter(None, expected)))
+
+    def place(self, row: int, column: int | None) -> str:
+        """Where a row stands. This reads the table again, so that a clean read need not count lines."""
+        request = Request(texts=frozenset({column or 0}))
+        for part in self.parts:
+            position = part.start
+            for block, parsed in in_parallel(lambda block: (block, block.parse(request)), part.blocks(request.columns)):
+                if row < len(parsed.frame) or parsed.problem:
+                    return f"{part.name}, {part.unit} {position + block.offset(row)}"
+                row -= len(parsed.frame)
+                position += block.length()
+        raise self.changed()
+
+    def changed(self) -> UsageError:
+        return UsageError(f"{self.name} changed while it was being read.")
+
+
+class Fault(NamedTuple):
+    """Something wrong at a row of a table, counted from 0 over all parts."""
+
+    table: InputTable
+    row: int
+    column: int | None
+    problem: str
+    fix: tuple[str, ...] = ()
+    is_at_row: bool = True  # if not, it is about the column, and was noticed by this row
+
+    def error(self) -> UsageError:
+        place = self.table.place(self.row, self.column) if self.is_at_row else self.table.name
+        if self.column is not None:
+            place += f", column {quoted(self.table.columns[self.column])}"
+        return UsageError(f"{place}: {self.problem}.", self.fix)
+
+
+def fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()

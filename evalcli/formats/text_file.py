@@ -1,0 +1,199 @@
+"""A text file as blocks of UTF-8 that end where records end, whatever its encoding and compression."""
+
+import codecs
+import re
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import chardet
+import numpy as np
+import polars as pl
+from zlib_ng import gzip_ng, zlib_ng
+
+from evalcli import limits
+from evalcli.errors import UsageError
+from evalcli.formats.part import TablePart
+
+BLOCK_BYTES = 1 << 22
+HEAD_BYTES = 1 << 17
+# Swapping the two turns old Mac line ends into ordinary ones, and back, with no loss.
+SWAP_CR_LF = bytes.maketrans(b"\r\n", b"\n\r")
+# An empty line before each block stops polars from taking text that starts with x^ for compressed data.
+LEAD = b"\n"
+TOO_LONG = "the line is over the limit of 16 MiB, or a quote that opens here is never closed"
+
+
+class TextBlock(NamedTuple):
+    led: bytes  # LEAD, then whole lines
+    is_first: bool
+    is_last: bool
+    problem: str | None = None
+
+    def length(self) -> int:
+        return self.led.count(b"\n") - 1
+
+    def lines(self) -> list[bytes]:
+        return self.led.split(b"\n")[1:-1]
+
+    def frame(self) -> pl.DataFrame:
+        """A row for each line."""
+        return pl.read_lines(self.led).slice(1)
+
+
+class TextFile:
+    def __init__(self, path: Path, name: str, gzipped: bool, encoding: str | None) -> None:
+        self.path, self.name, self.gzipped = path, name, gzipped
+        start = next(self._stored(BLOCK_BYTES), b"")
+        self.encoding = codecs.lookup(encoding or _detect(start)).name
+        self.big_endian = start.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
+        self.mac_line_ends = False
+        first_end = re.search(rb"\r+\n?|\n", next(self._chunks(BLOCK_BYTES), b""))
+        self.mac_line_ends = bool(first_end and not first_end[0].endswith(b"\n"))
+        self.notes = [] if encoding or self.is_utf8 else [f"Read {name} as {self.encoding}; --encoding overrides."]
+
+    @property
+    def is_utf8(self) -> bool:
+        return self.encoding in ("utf-8", "utf-8-sig")
+
+    def expected_blocks(self, size: int) -> int | None:
+        return None if self.gzipped else self.path.stat().st_size // size + 1
+
+    def head(self) -> list[bytes]:
+        """The first lines, each with its line end."""
+        data = b""
+        for chunk in self._chunks(HEAD_BYTES * 4):
+            data += chunk
+            if len(data) >= HEAD_BYTES and (data.count(b"\n") > 20 or len(data) > limits.LINE_BYTES):
+                data = data[: data.rfind(b"\n", 0, max(HEAD_BYTES, len(data) - len(chunk) // 2)) + 1] or data
+                break
+        lines = [line + b"\n" for line in data.removesuffix(b"\n").split(b"\n")]
+        if len(lines[0]) > limits.LINE_BYTES + 1:
+            raise UsageError(f"{self.name}, line 1: {TOO_LONG}.")
+        return lines
+
+    def blocks(
+        self, skip_bytes: int, delimiter: str | None, footer: int, size: int = BLOCK_BYTES
+    ) -> Iterator[TextBlock]:
+        """`delimiter` is given if quoted cells can span lines. The last `footer` lines are left out."""
+        held, is_first = LEAD, True
+        for data in _whole_records(self._chunks(size), skip_bytes, delimiter):
+            if data is None:
+                yield TextBlock(held, is_first, False, TOO_LONG)
+                return
+            if held == LEAD:
+                held = data
+            elif data.isspace() or (footer and data.rstrip().count(b"\n") <= footer):
+                held += data[len(LEAD) :]
+            else:
+                yield TextBlock(held, is_first, False)
+                held, is_first = data, False
+        if footer:
+            held = held.rstrip().rsplit(b"\n", footer)[0] + b"\n"
+        yield TextBlock(held, is_first, True)
+
+    def encoded(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        """UTF-8 text as this file would store it: the same encoding, byte order mark and kind of line end."""
+        encoding, mark = self.encoding, ""
+        if encoding == "utf-8-sig":
+            encoding, mark = "utf-8", "\ufeff"
+        elif encoding in ("utf-16", "utf-32"):
+            encoding, mark = encoding + ("-be" if self.big_endian else "-le"), "\ufeff"
+        encoder = codecs.getincrementalencoder(encoding)()
+        yield encoder.encode(mark)
+        for block in blocks:
+            text = block.translate(SWAP_CR_LF) if self.mac_line_ends else block
+            yield text if self.is_utf8 else encoder.encode(text.decode())
+        yield encoder.encode("", final=True)
+
+    def _stored(self, size: int) -> Iterator[bytes]:
+        try:
+            with gzip_ng.open(self.path) if self.gzipped else self.path.open("rb") as file:
+                while chunk := file.read(size):
+                    yield chunk
+        except (OSError, EOFError, zlib_ng.error) as error:
+            raise UsageError(f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}.") from None
+
+    def _chunks(self, size: int) -> Iterator[bytes]:
+        chunks = self._stored(size) if self.is_utf8 else self._transcoded(size)
+        for place, chunk in enumerate(chunks):
+            text = chunk if place else chunk.removeprefix(codecs.BOM_UTF8)
+            yield text.translate(SWAP_CR_LF) if self.mac_line_ends else text
+
+    def _transcoded(self, size: int) -> Iterator[bytes]:
+        # An undecodable byte becomes invalid UTF-8, which the parser then reports with its line.
+        codecs.register_error("evalcli", lambda error: ("\udc80", getattr(error, "end", 0)))
+        try:
+            for text in codecs.iterdecode(self._stored(size), self.encoding, "evalcli"):
+                yield text.encode("utf-8", "surrogatepass")
+        except UnicodeError as error:
+            raise UsageError(f"{self.name} is not {self.encoding} text ({error}). Check --encoding.") from None
+
+
+class TextPart(TablePart):
+    """A part whose records are lines of text."""
+
+    line_end = "\n"
+
+    def __init__(self, file: TextFile) -> None:
+        self.file, self.name, self.path, self.encoding = file, file.name, file.path, file.encoding
+        self.notes: list[str] = list(file.notes)
+
+    def header_with(self, names: list[str]) -> bytes:
+        """What stands above the first record, with more columns named."""
+        return b""
+
+    @abstractmethod
+    def with_cells(self, records: pl.Series, added: pl.DataFrame) -> pl.DataFrame:
+        """Records with more cells, as columns to be written with the delimiter between them."""
+
+
+def _detect(start: bytes) -> str:
+    # ASCII says nothing about the encoding, and long runs of digits mislead the detector.
+    evidence = start[np.append(np.frombuffer(start, np.uint8) > 127, True).argmax() :]
+    return chardet.detect(evidence, prefer_superset=True)["encoding"] or "utf-8"
+
+
+def _whole_records(chunks: Iterator[bytes], skip_bytes: int, delimiter: str | None) -> Iterator[bytes | None]:
+    """None stands for a record that is too long."""
+    rest = b""
+    for chunk in chunks:
+        chunk, skip_bytes = chunk[skip_bytes:], max(skip_bytes - len(chunk), 0)
+        if len(rest) + (chunk.find(b"\n") + 1 or len(chunk)) > limits.LINE_BYTES + 2:
+            yield None
+            return
+        end = chunk.rfind(b"\n") + 1
+        if not end:
+            rest += chunk
+            continue
+        data, rest = b"".join([LEAD, rest, memoryview(chunk)[:end]]), chunk[end:]
+        if delimiter and b'"' in data:
+            end = _last_record_end(data, delimiter)
+            data, rest = data[:end], data[end:] + rest
+        if data != LEAD:
+            yield data
+    if rest:
+        yield LEAD + rest.removesuffix(b"\n") + b"\n"
+
+
+def _last_record_end(data: bytes, delimiter: str) -> int:
+    """The data is whole lines, and starts outside any cell."""
+    before_cell = f'{delimiter}\n" '.encode()
+    if data[data.rfind(b'"') - 1] not in before_cell:
+        # That quote cannot open a cell or be half of a doubled one, so no cell is open after it.
+        return len(data)
+    text = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(text == ord('"'))
+    if not np.isin(text.take(quotes[::2] - 1), list(before_cell[:3]), kind="table").all():
+        return _last_end_outside_quoted_cells(data, delimiter)
+    end = len(data)
+    while (before := int(quotes.searchsorted(end))) % 2:
+        end = data.rfind(b"\n", 0, int(quotes[before - 1])) + 1
+    return end
+
+
+def _last_end_outside_quoted_cells(data: bytes, delimiter: str) -> int:
+    """Counting quotes fails where one stands inside a plain cell, as in 12" pipe."""
+    cell = rb'(?<![^%b\n]) *+"(?:[^"]++|"")*+"?' % re.escape(delimiter.encode())
+    return re.sub(cell, lambda match: b" " * len(match[0]), data).rfind(b"\n") + 1

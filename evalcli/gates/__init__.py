@@ -1,0 +1,1 @@
+"""Rules, baselines, and the one loop that checks them. A failed gate is data, not an error."""

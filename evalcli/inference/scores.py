@@ -1,0 +1,118 @@
+"""One model's values: pooled, in each group, and across the groups."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from evalcli.arrays import Array
+from evalcli.engine.predictions import Predictions
+from evalcli.engine.tallies import Tallies
+from evalcli.inference.intervals import intervals
+from evalcli.metrics.classes import f_of, f_score
+from evalcli.metrics.families import RANKING
+from evalcli.metrics.record import REGISTRY, Measure
+from evalcli.options.shared import Inference
+from evalcli.results import Across, Group, GroupKey, Interval, MetricValues, amount, number
+
+
+def reported(measure: Measure, value: float) -> float | None:
+    return amount(value) if measure.metric.is_count and value == value else number(value)
+
+
+class Scores:
+    def __init__(self, predictions: Predictions, measures: Sequence[Measure], keys: Sequence[GroupKey] = ()) -> None:
+        self.predictions, self.keys = predictions, list(keys)
+        self.measures = {measure.text: measure for measure in measures}
+        self.pooled = Tallies(predictions.pooled())
+        self.grouped = Tallies(predictions) if predictions.groups > 1 else self.pooled
+        self.intervals: dict[str, Interval] = {}
+        self.group_intervals: dict[str, list[Interval]] = {}
+        self.included = np.ones(len(self.keys), bool)
+
+    @cached_property
+    def values(self) -> MetricValues:
+        ranking = [measure for measure in self.measures.values() if measure.family is RANKING]
+        if together := [measure for measure in ranking if measure.average in ("macro", "weighted")]:
+            self.pooled.per_class(together)
+        return {text: reported(measure, self.pooled.value(measure)[0]) for text, measure in self.measures.items()}
+
+    @cached_property
+    def thresholds(self) -> MetricValues:
+        return {text: self.pooled.operating_threshold(it) for text, it in self.measures.items() if it.at}
+
+    def _in_groups(self, text: str) -> tuple[Tallies, Measure] | None:
+        """An operating point is applied to every group at the pooled threshold, as a deployed model would be."""
+        measure = self.measures[text]
+        if not measure.at:
+            return self.grouped, measure
+        threshold = self.thresholds[text]
+        return (
+            None
+            if threshold is None
+            else (Tallies(self.predictions.at_threshold(threshold)), replace(measure, at=None))
+        )
+
+    @cached_property
+    def group_values(self) -> dict[str, Array]:
+        sources = {text: self._in_groups(text) for text in self.measures}
+        return {text: it[0].value(it[1]) if it else np.full(len(self.keys), np.nan) for text, it in sources.items()}
+
+    @cached_property
+    def group_rows(self) -> Array:
+        return self.grouped.unweighted.totals
+
+    def add_intervals(self, texts: Iterable[str], options: Inference, in_groups: bool = False) -> None:
+        measures = {text: self.measures[text] for text in texts}
+        found = intervals(self.pooled, list(measures.values()), options)
+        self.intervals = {text: found[measure][0] for text, measure in measures.items()}
+        if in_groups and self.keys:
+            found = intervals(self.grouped, [measure for measure in measures.values() if not measure.at], options)
+            for text, measure in measures.items():
+                if not measure.at:
+                    self.group_intervals[text] = found[measure]
+                elif source := self._in_groups(text):
+                    self.group_intervals[text] = intervals(source[0], [source[1]], options)[source[1]]
+
+    def exclude_groups(self, min_rows: int, min_positives: int) -> None:
+        self.included = self.group_rows >= min_rows
+        if min_positives:
+            self.included &= (
+                self.grouped.unweighted.confusion.of_class(self.grouped.class_of(None)).actual >= min_positives
+            )
+
+    def groups(self) -> list[Group]:
+        if not self.keys:
+            return []
+        columns = [
+            [reported(self.measures[text], it) for it in values.tolist()] for text, values in self.group_values.items()
+        ]
+        rows = zip(self.keys, self.group_rows.tolist(), zip(*columns, strict=True), self.included.tolist(), strict=True)
+        return [
+            Group(
+                key,
+                int(size),
+                dict(zip(self.measures, values, strict=True)),
+                {text: found[place] for text, found in self.group_intervals.items()},
+                not is_included,
+            )
+            for place, (key, size, values, is_included) in enumerate(rows)
+        ]
+
+    def across(self, text: str) -> Across:
+        values = self.group_values[text][self.included]
+        if not len(values):
+            return Across(None, None, None, None)
+        spread = values.std(ddof=1) if len(values) > 1 else np.nan
+        return Across(*map(number, (values.mean(), spread, values.min(), values.max(), self._of_means(text))))
+
+    def _of_means(self, text: str) -> float:
+        measure = self.measures[text]
+        if measure.metric.formula is not f_score:
+            return np.nan
+        precision, recall = (
+            self.grouped.value(replace(measure, metric=REGISTRY[name], arguments=()))[self.included].mean()
+            for name in ("precision", "recall")
+        )
+        return float(f_of(precision, recall, dict(measure.arguments).get("beta") or 1.0))

@@ -1,0 +1,99 @@
+"""More than two classes, none of them singled out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from evalcli.columns.class_names import Classes, DistinctValues
+from evalcli.columns.numbers import has_fraction
+from evalcli.columns.outputs import ModelColumns, Outputs
+from evalcli.engine.predictions import Predictions
+from evalcli.errors import UsageError
+from evalcli.metrics.record import Measure
+from evalcli.tasks.classification import Classification, add_predicted_classes
+from evalcli.tasks.record import Evidence, Inputs, Model, Truth
+from evalcli.text import listed, quoted
+
+
+class Multiclass(Classification):
+    name = "multiclass"
+
+    def applies(self, evidence: Evidence) -> bool:
+        labels, match = evidence.labels, evidence.match
+        if labels.count_under(match) > 2 or any(len(model.named_proba) > 2 for model in evidence.outputs):
+            return True
+        # A stray prediction beside a known pair is a fault with a line, and not a third class.
+        if labels.pair and labels.count == 2:
+            return False
+        predicted = [model.values[model.pred].spellings for model in evidence.outputs if model.pred]
+        return any(DistinctValues(labels.spellings | names).count_under(match) > 2 for names in predicted)
+
+    def choose_columns(self, outputs: Outputs) -> ModelColumns:
+        needs, labels = outputs.needs, sorted(outputs.labels.real)
+        if outputs.source.score is not None or needs.thresholds:
+            raise UsageError(
+                f"--score and --threshold are for two classes, but there are more: {listed(labels)}. "
+                "Give a probability for each class with --proba, or predicted classes with --pred."
+            )
+        if outputs.pred and not needs.any_scores:
+            return ModelColumns(pred=outputs.pred)
+        if outputs.proba or (outputs.pred and not needs.scores):
+            return ModelColumns(pred=outputs.pred, proba=outputs.proba)
+        if needs.pred_column and not outputs.pred and outputs.values:
+            column, values = next(iter(outputs.values.items()))
+            raise UsageError(
+                f"Column {quoted(column.name)} of {column.table.name} holds fractions such as "
+                f"{min(filter(has_fraction, values.numbers), default='')}, "
+                f"but the labels are the classes {listed(labels, 8)}. Is this --task regression?"
+            )
+        either = "" if needs.scores else ", or predicted classes with --pred"
+        need = f"The labels have the classes {listed(labels, 8)}. Give a probability for each class with --proba"
+        raise outputs.not_found(f"{need}{either}.", needs.scores)
+
+    def truth(self, inputs: Inputs) -> Truth:
+        return self.truth_of(self.find_classes(inputs), inputs.options.positive)
+
+    def truth_of(self, classes: Classes, positive: str | None) -> Truth:
+        if positive:
+            raise UsageError(
+                f"--positive is for two classes, but there are {len(classes.names):,}: {listed(classes.names)}. "
+                f"For one class against the rest, ask for a metric such as recall[{positive}]."
+            )
+        return Truth(classes)
+
+    def add_outputs(self, model: Model, place: int, inputs: Inputs, truth: Truth) -> None:
+        assert truth.classes is not None
+        columns = inputs.models[place]
+        if columns.pred:
+            model.predictions = model.predictions.with_columns(pred=truth.values(inputs.rows, columns.pred))
+        if columns.proba:
+            self.add_proba(model, place, inputs, truth.classes)
+        if columns.proba and inputs.options.logits:
+            model.predictions = _softmax(model.predictions)
+        if inputs.needs.classes and not inputs.needs.scores_only:
+            add_predicted_classes(model, None)
+
+    def bound(self, measures: Sequence[Measure], truth: Truth) -> list[Measure]:
+        """A bare name of a metric of one class is its macro average."""
+        for measure in measures:
+            if measure.at or measure.metric.binary_only:
+                raise UsageError(f"{measure.text} is for two classes, but the classes are {listed(truth.names)}.")
+        return [
+            replace(it, average="macro") if it.is_one_sided and not (it.average or it.of_class) else it
+            for it in super().bound(measures, truth)
+        ]
+
+
+def _softmax(predictions: Predictions) -> Predictions:
+    names = predictions.columns("proba")
+
+    def of_batch(logits: pl.Series) -> pl.Series:
+        # Each row is summed in one order, whatever the number of threads.
+        rows = logits.struct.unnest().to_numpy(order="c")
+        odds = np.exp(rows - rows.max(1, keepdims=True))
+        return pl.DataFrame(odds / odds.sum(1, keepdims=True), names, orient="row").to_struct()
+
+    shares = pl.struct(names).map_batches(of_batch, pl.self_dtype(), is_elementwise=True)
+    return replace(predictions, rows=predictions.rows.with_columns(shares=shares).drop(names).unnest("shares"))

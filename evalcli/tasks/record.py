@@ -1,0 +1,123 @@
+"""What a task says: when it applies, which columns it takes, and how its models are judged by default."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import polars as pl
+
+from evalcli.columns.checked import CheckedRows
+from evalcli.columns.class_names import Classes, DistinctValues
+from evalcli.columns.column import Column, Kind
+from evalcli.columns.needs import Needs
+from evalcli.columns.outputs import ModelColumns, Outputs
+from evalcli.engine.predictions import Predictions
+from evalcli.engine.tallies import Tallies
+from evalcli.errors import UsageError
+from evalcli.formats.table import Fault
+from evalcli.metrics.families import Family
+from evalcli.metrics.record import Measure
+from evalcli.options.shared import PredictionOptions
+
+
+class Evidence(NamedTuple):
+    """What the rows that are kept show. A table to learn from has labels, but no outputs."""
+
+    labels: DistinctValues
+    match: str | None
+    outputs: Sequence[Outputs] = ()
+
+
+class Inputs(NamedTuple):
+    """The checked rows, and the columns that the task chose."""
+
+    rows: CheckedRows
+    labels: list[Column]
+    models: list[ModelColumns]
+    options: PredictionOptions
+    needs: Needs
+
+
+class Truth(NamedTuple):
+    classes: Classes | None = None
+    positive: int | None = None  # None unless it is known
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.classes.names) if self.classes else ()
+
+    @property
+    def positive_name(self) -> str | None:
+        return None if self.positive is None else self.names[self.positive]
+
+    def values(self, rows: CheckedRows, column: Column) -> pl.Expr:
+        return self.classes.encode(rows, column) if self.classes else column.expr
+
+
+@dataclass
+class Model:
+    name: str
+    predictions: Predictions
+    columns: dict[str, object] = field(default_factory=dict)
+    threshold: float | None = None
+    has_probabilities: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+class Task(ABC):
+    name: str
+    outcome: Kind  # what the truth is read as
+    families: tuple[Family, ...]
+    training_metric: str  # what `run` picks its winner by
+
+    @property
+    def has_scores(self) -> bool:
+        return any("score" in family.reads for family in self.families)
+
+    @abstractmethod
+    def applies(self, evidence: Evidence) -> bool: ...
+
+    def misfit(self, evidence: Evidence, asked: str) -> UsageError:
+        """For rows that call for this task, when what is asked is for another."""
+        return UsageError(f"These rows look like {self.name}, but {asked} is not for that. See --task.")
+
+    @abstractmethod
+    def choose_columns(self, outputs: Outputs) -> ModelColumns: ...
+
+    def faults(self, inputs: Inputs) -> list[Fault | None]:
+        """What is wrong with the values, before any row is dropped."""
+        return []
+
+    def truth(self, inputs: Inputs) -> Truth:
+        return Truth()
+
+    @abstractmethod
+    def add_outputs(self, model: Model, place: int, inputs: Inputs, truth: Truth) -> None:
+        """Give one model's predictions the columns that its metrics read."""
+
+    def complete_trained(self, model: Model, truth: Truth) -> None:  # noqa: B027
+        """Derive what is lacking from the outputs of a model that `run` has trained."""
+
+    def empty_predictions(self, rows: pl.LazyFrame, size: int, truth: Truth) -> Predictions:
+        """The rows, before a model's outputs are added."""
+        return Predictions(rows, size, truth.names)
+
+    def bound(self, measures: Sequence[Measure], truth: Truth) -> list[Measure]:
+        """The measures as they apply to these classes: that in recall[1.0] is spelled as the data spells it."""
+        classes = truth.classes
+        return [
+            replace(it, of_class=classes.names[classes.index(it.of_class, it.text)]) if it.of_class and classes else it
+            for it in measures
+        ]
+
+    @abstractmethod
+    def summary_metrics(self, model: Model, truth: Truth) -> tuple[list[str], list[str]]:
+        """The metrics of the default summary, and notes on what the input does not allow."""
+
+    @abstractmethod
+    def comparison_metric(self, models: Sequence[Model]) -> str: ...
+
+    @abstractmethod
+    def blind_models(self, tallies: Tallies) -> dict[Family, list[Tallies]]:
+        """For each family, the models that ignore their input. The best of them shows what no skill scores."""
