@@ -13,8 +13,8 @@ R = TypeVar("R")
 CHUNK_ROWS = 1 << 16
 
 
-def chunks(rows: int) -> list[slice]:
-    return [slice(start, min(start + CHUNK_ROWS, rows)) for start in range(0, max(rows, 1), CHUNK_ROWS)]
+def chunks(rows: int, length: int = CHUNK_ROWS) -> list[slice]:
+    return [slice(start, min(start + length, rows)) for start in range(0, max(rows, 1), length)]
 
 
 def map_chunks(work: Callable[[slice], R], rows: int) -> list[R]:

@@ -26,6 +26,8 @@ def main() -> NoReturn:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # Arrays here are touched once or twice, and on virtual machines fresh huge pages cost more than they save.
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
+    # Freeing one large block makes glibc keep freed memory up to that size, and not fault it in anew for each block.
+    bytes(30 << 20)
     signal.signal(signal.SIGTERM, _terminate)
     status = run_command_line(sys.argv[1:])
     # Tearing the interpreter down would only add to a short run.

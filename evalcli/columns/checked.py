@@ -1,16 +1,13 @@
 """The checked frame: the columns in use of one table or of several joined, with the row that each came from."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
 from evalcli import limits
 from evalcli.arrays import Array
-from evalcli.columns.column import Column
+from evalcli.columns.column import Column, Kind
 from evalcli.formats.table import Fault, InputTable
 
 # How many equal rows of the table a row of the frame stands for.
@@ -21,59 +18,49 @@ def source_row(table: InputTable) -> str:
     return f"{table.serial}:row"
 
 
-@dataclass(frozen=True)
-class CheckedRows:
-    """A missing number is null, and so is every cell of a table that lacks a joined row."""
+class CheckedRows(NamedTuple):
+    """Among numbers, null is a missing value and NaN a word. They are faults only in the columns that the task turns
+    out to use. Every cell of a table that lacks a joined row is null too."""
 
     frame: pl.LazyFrame
     size: int
+    tables: list[InputTable]
     names: Mapping[Column, pl.Series]  # trimmed, so two codes can share a name; "" is an empty cell
-    # For columns of numbers: the first cell that is a word, and the first that is missing. They matter only in
-    # the columns that the task turns out to use, so they wait here until those are known.
-    words: Mapping[Column, Fault]
-    gaps: Mapping[Column, Fault]
-    decimal_marks: Mapping[InputTable, str | None]
-    block_rows: Mapping[InputTable, list[int]]
-    stopped_by: Fault | None = None  # why the frame ends before the table does
+    flawed: set[Column]  # the columns of numbers that have a null or a NaN
+    outcomes: Sequence[Column] = ()  # the columns that hold the same classes
     has_every_name: bool = True
     has_repeats: bool = False
-    has_unmatched: bool = False
-
-    @cached_property
-    def keys(self) -> set[str]:
-        return set(self.frame.collect_schema())
 
     @property
     def repeats(self) -> pl.Expr:
         return pl.col(REPEATS) if self.has_repeats else pl.lit(1.0)
 
-    def with_columns(self, **columns: pl.Expr | pl.Series) -> "CheckedRows":
-        return replace(self, frame=self.frame.with_columns(**columns))
+    def with_numbers(self, column: Column, values: pl.Expr | pl.Series) -> "CheckedRows":
+        return self._replace(frame=self.frame.with_columns(**{column.key: values}), flawed=self.flawed | {column})
+
+    def using(self, columns: list[Column]) -> "CheckedRows":
+        return self._replace(outcomes=[column for column in columns if column.kind is Kind.CLASSES])
 
     def filter(self, keep: pl.Expr) -> "CheckedRows":
         frame = self.frame.filter(keep)
         size = frame.select(pl.len()).collect().item()
-        return self if size == self.size else replace(self, frame=frame, size=size, has_every_name=False)
+        return self if size == self.size else self._replace(frame=frame, size=size, has_every_name=False)
 
-    def value(self, expr: pl.Expr) -> Any:
-        return self.frame.select(expr).collect().item()
-
-    def series(self, expr: pl.Expr) -> pl.Series:
+    def series(self, expr: pl.Expr | str) -> pl.Series:
         return self.frame.select(expr).collect().to_series()
 
-    def source_rows(self, table: InputTable) -> pl.Series:
-        return self.series(pl.col(source_row(table)))
+    def value(self, expr: pl.Expr) -> Any:
+        return self.series(expr).item()
 
-    def first(self, table: InputTable, condition: pl.Expr, *shown: pl.Expr) -> tuple[Any, ...] | None:
-        """The table's first row that meets the condition, and some values of that row."""
-        values = [expr.alias(str(place)) for place, expr in enumerate(shown)]
-        found = self.frame.filter(condition).select(source_row(table), *values).bottom_k(1, by=source_row(table))
-        return next(found.collect().iter_rows(), None)
+    def first(self, table: InputTable, condition: pl.Expr) -> int | None:
+        """The table's first row that meets the condition."""
+        return self.frame.filter(condition).select(pl.col(source_row(table)).min()).collect().item()
 
-    def first_named(self, column: Column, is_hit: pl.Series) -> tuple[int, str] | None:
-        """The first row whose name is one of those marked, and that name."""
-        found = self.first(column.table, looked_up(is_hit, column.expr), column.expr) if is_hit.any() else None
-        return (found[0], self.names[column][found[1]]) if found else None
+    def first_fault(
+        self, column: Column, condition: pl.Expr, problem: str | Callable[[str], str], *fix: str
+    ) -> Fault | None:
+        row = self.first(column.table, condition)
+        return None if row is None else column.fault(row, problem, *fix)
 
     def present(self, column: Column) -> list[str]:
         """The names that some row has; past the limit on classes, only enough of them to show that."""
@@ -85,6 +72,6 @@ class CheckedRows:
 
 def looked_up(values: Array | pl.Series, codes: pl.Expr) -> pl.Expr:
     lookup = pl.Series(values)
-    if lookup.dtype.is_integer() and np.array_equal(lookup, np.arange(len(lookup))):
+    if lookup.dtype.is_integer() and lookup.equals(pl.int_range(len(lookup), eager=True)):
         return codes.cast(lookup.dtype)
     return pl.lit(lookup).gather(codes)

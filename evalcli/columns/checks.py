@@ -17,18 +17,13 @@ _FEWEST_ROWS_ABOVE_TOTALS = 4
 _FEWEST_CLASS_ROWS_ABOVE_TOTALS = 12
 
 
-def _first_bad(rows: CheckedRows, column: Column, is_bad: pl.Expr, problem: str) -> Fault | None:
-    found = rows.first(column.table, is_bad, column.expr)
-    return column.fault(found[0], f"{shortest(found[1])} {problem}") if found else None
-
-
 def negative_weight(rows: CheckedRows, column: Column) -> Fault | None:
-    return _first_bad(rows, column, column.expr < 0, "is a negative weight")
+    return rows.first_fault(column, column.expr < 0, "{} is a negative weight".format)
 
 
 def bad_count(rows: CheckedRows, column: Column) -> Fault | None:
-    problem = "is no count, which is a whole number from 0 up. For fractions, use --weight"
-    return _first_bad(rows, column, (column.expr < 0) | (column.expr.floor() < column.expr), problem)
+    problem = "{} is no count, which is a whole number from 0 up. For fractions, use --weight"
+    return rows.first_fault(column, (column.expr < 0) | (column.expr.floor() < column.expr), problem.format)
 
 
 def total_count(rows: CheckedRows, count: pl.Expr) -> int:
@@ -63,14 +58,18 @@ def _any(frame: pl.LazyFrame, condition: pl.Expr) -> bool:
 def improbable_row(rows: CheckedRows, columns: Sequence[Column]) -> Fault | None:
     values = [column.expr for column in columns]
     is_bad = improbable(rows.frame, values)
-    if is_bad is None or (found := rows.first(columns[0].table, is_bad, *values)) is None:
+    if is_bad is None or (row := rows.first(columns[0].table, is_bad)) is None:
         return None
-    row, *shares = found
+    shares = _at_row(rows, columns[0], row, values)
     for column, share in zip(columns, shares, strict=True):
         if share is not None and not 0 <= share <= 1:
             return column.fault(row, f"{shortest(share)} {_LOGITS}")
     problem = f"the class probabilities sum to {sum(shares):.6g}, not 1. If a class's column is left out, see --proba"
     return Fault(columns[0].table, row, None, problem)
+
+
+def _at_row(rows: CheckedRows, column: Column, row: int, values: list[pl.Expr]) -> tuple[float, ...]:
+    return next(rows.frame.filter(pl.col(source_row(column.table)) == row).select(values).collect().iter_rows(), ())
 
 
 def unmarked_totals(rows: CheckedRows, columns: Sequence[Column]) -> Fault | None:
@@ -79,19 +78,19 @@ def unmarked_totals(rows: CheckedRows, columns: Sequence[Column]) -> Fault | Non
         return None
     table = columns[0].table
     problem = f"this row is the sum of the rows above it. {totals.ADVICE}"
-    return Fault(table, sum(rows.block_rows[table]) - 1, None, problem)
+    return Fault(table, table.rows - 1, None, problem)
 
 
 def _ends_in_sum(rows: CheckedRows, column: Column) -> bool:
-    values, fewest, size = column.expr, _FEWEST_ROWS_ABOVE_TOTALS, sum(rows.block_rows[column.table])
+    values, fewest, size = column.expr, _FEWEST_ROWS_ABOVE_TOTALS, column.table.rows
     if column.is_coded:
         numbers = [float(name) if PLAIN_NUMBER.fullmatch(name) else math.nan for name in rows.names[column]]
         if not any(abs(number) > 1 for number in numbers):
             return False
         values, fewest = looked_up(pl.Series(numbers), values), _FEWEST_CLASS_ROWS_ABOVE_TOTALS
-    if size <= fewest or column in rows.gaps:
+    if size <= fewest:
         return False
-    last = rows.first(column.table, pl.col(source_row(column.table)) == size - 1, values)
-    if last is None or abs(last[1]) <= column.is_coded:
+    last = _at_row(rows, column, size - 1, [values])
+    if not last or abs(last[0] or 0) <= column.is_coded:
         return False
-    return math.isclose(rows.value((values * rows.repeats).sum()) - last[1], last[1], rel_tol=1e-4)
+    return math.isclose(rows.value((values * rows.repeats).sum()) - last[0], last[0], rel_tol=1e-4)

@@ -91,8 +91,12 @@ class DistinctValues:
         """How many classes there are at the least."""
         return len({_loosely(name) for name in self.spellings - self.missing})
 
+    @cached_property
+    def exact_and_loose(self) -> tuple["Classes", "Classes"]:
+        return Classes(self, "exact"), Classes(self, "loose")
+
     def count_under(self, match: str | None) -> int:
-        return len(Classes(self, match).names) if match == "exact" else self.count
+        return len(self.exact_and_loose[0].names) if match == "exact" else self.count
 
 
 class Classes:

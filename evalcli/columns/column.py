@@ -1,5 +1,6 @@
 """A column of a user's table, and what its cells are read as."""
 
+from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -42,5 +43,5 @@ class Column(NamedTuple):
     def read_as(self, kind: Kind) -> "Column":
         return self._replace(kind=kind)
 
-    def fault(self, row: int, problem: str, *fix: str) -> Fault:
+    def fault(self, row: int, problem: str | Callable[[str], str], *fix: str) -> Fault:
         return Fault(self.table, row, self.place, problem, fix)

@@ -1,74 +1,75 @@
 """The one rule for missing values: which cells are missing, and that they stop a command unless they are dropped."""
 
 from collections.abc import Collection, Iterable
+from functools import partial
 
 import polars as pl
 
 from evalcli import limits
-from evalcli.columns.checked import CheckedRows, looked_up
+from evalcli.columns.checked import CheckedRows, looked_up, source_row
 from evalcli.columns.class_names import DistinctValues
 from evalcli.columns.column import Column, Kind
+from evalcli.columns.numbers import not_a_number
 from evalcli.formats.table import Fault
 from evalcli.text import quoted
 
 DROP_IT = "Mend it, or drop such rows with --drop-missing"
 
 
-def missing_value(column: Column, row: int, cell: str) -> Fault:
-    what = f"{quoted(cell)} is no usable value" if cell else "the cell is empty"
-    return column.fault(row, f"{what}. {DROP_IT}", "--drop-missing")
-
-
-def missing_names(rows: CheckedRows, column: Column, together: Collection[Column] = ()) -> pl.Series:
-    """Which of a coded column's names are missing values. `together` are columns that hold the same classes."""
-    if column.kind is Kind.KEYS:
-        return rows.names[column] == ""
-    own = all_values(rows, [column])
-    missing = own.missing
-    if column in together and not (own.pair and own.count == 2):
-        missing = all_values(rows, together).missing
-    return rows.names[column].is_in(list(missing))
-
-
 def all_values(rows: CheckedRows, columns: Iterable[Column]) -> DistinctValues:
     return DistinctValues(name for column in columns for name in rows.names[column].head(limits.CLASSES + 2))
 
 
-def is_complete(rows: CheckedRows, columns: Iterable[Column], together: Collection[Column] = ()) -> pl.Expr:
-    tests = [pl.lit(True)]
-    for column in columns:
-        if column in rows.gaps:
-            tests.append(column.expr.is_not_null())
-        elif column.is_coded and (is_missing := missing_names(rows, column, together)).any():
-            tests.append(looked_up(~is_missing, column.expr).fill_null(False))
-    return pl.all_horizontal(tests)
+def missing_names(rows: CheckedRows, column: Column) -> pl.Series:
+    """Which of a coded column's names are missing values. The truth and the predicted classes are judged together,
+    unless one of them is a known pair."""
+    if column.kind is Kind.KEYS:
+        return rows.names[column] == ""
+    values = all_values(rows, [column])
+    if column in rows.outcomes and not (values.pair and values.count == 2):
+        values = all_values(rows, rows.outcomes)
+    return rows.names[column].is_in(list(values.missing))
 
 
-def first_fault(
-    rows: CheckedRows,
-    columns: Iterable[Column],
-    gaps_allowed: bool,
-    together: Collection[Column] = (),
-    others: Iterable[Fault | None] = (),
-) -> Fault | None:
-    """The earliest fault in these columns, or among `others`."""
+def _is_missing(rows: CheckedRows, column: Column) -> pl.Expr | None:
+    """None if no cell can be."""
+    if column.kind is Kind.TEXT:
+        return column.expr == ""
+    if not column.is_coded:
+        return column.expr.is_null() if column in rows.flawed else None
+    names = missing_names(rows, column)
+    return looked_up(names, column.expr) if names.any() else None
+
+
+def has_gap(rows: CheckedRows, columns: Iterable[Column]) -> pl.Expr:
+    """A row that a joined table lacks has one too."""
+    gaps = [gap for column in columns if (gap := _is_missing(rows, column)) is not None]
+    return pl.any_horizontal(*gaps, *(pl.col(source_row(table)).is_null() for table in rows.tables))
+
+
+def first_word(rows: CheckedRows, column: Column) -> Fault | None:
+    if column not in rows.flawed:
+        return None
+    return rows.first_fault(column, column.expr.is_nan(), partial(not_a_number, column.table.decimal))
+
+
+def refuse_faults(
+    rows: CheckedRows, columns: Iterable[Column], drop_missing: bool, others: Iterable[Fault | None] = ()
+) -> None:
+    """Stop at the earliest fault in these columns, or among `others`."""
     faults: list[Fault | None] = []
     for column in sorted(columns, key=lambda it: it.place):
-        faults.append(rows.words.get(column))
-        if not gaps_allowed:
-            faults.append(_first_gap(rows, column, together))
-    found = filter(None, [*faults, *others, rows.stopped_by])
-    return min(found, key=lambda fault: (fault.table.serial, fault.row), default=None)
+        faults.append(first_word(rows, column))
+        if not drop_missing and (gap := _is_missing(rows, column)) is not None:
+            faults.append(rows.first_fault(column, gap, _no_value, "--drop-missing"))
+    if found := [fault for fault in (*faults, *others) if fault]:
+        raise min(found, key=lambda fault: (fault.table.serial, fault.row)).error()
 
 
 def complete_rows(rows: CheckedRows, columns: Collection[Column], drop_missing: bool) -> CheckedRows:
-    if fault := first_fault(rows, columns, drop_missing):
-        raise fault.error()
-    return rows.filter(is_complete(rows, columns)) if drop_missing else rows
+    refuse_faults(rows, columns, drop_missing)
+    return rows.filter(~has_gap(rows, columns)) if drop_missing else rows
 
 
-def _first_gap(rows: CheckedRows, column: Column, together: Collection[Column]) -> Fault | None:
-    if not column.is_coded:
-        return rows.gaps.get(column)
-    found = rows.first_named(column, missing_names(rows, column, together))
-    return missing_value(column, *found) if found else None
+def _no_value(cell: str) -> str:
+    return f"{quoted(cell)} is no usable value. {DROP_IT}" if cell else f"the cell is empty. {DROP_IT}"

@@ -1,11 +1,12 @@
 """Numbers as people write them: decimal commas, thousands marks, percent and currency signs."""
 
+import math
 import re
 from collections.abc import Iterable
 
 import polars as pl
 
-from evalcli.text import MISSING_WORDS
+from evalcli.text import MISSING_WORDS, quoted
 
 _EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _SPACERS = "['’ ]"
@@ -72,5 +73,21 @@ def _tidied(cells: pl.Series, decimal: str | None) -> pl.Series:
     return cells.to_frame("cell").select(cell=signs_tidied).select(cell=ungrouped).select(pointed).to_series()
 
 
-def is_missing(cells: pl.Series) -> pl.Series:
+def are_missing_words(cells: pl.Series) -> pl.Series:
     return cells.fill_null("").str.strip_chars().str.to_lowercase().is_in(list(MISSING_WORDS))
+
+
+def checked_numbers(cells: pl.Series, decimal: str | None) -> pl.Series:
+    """Null for a cell that is missing or not finite, and NaN for a word."""
+    is_text = cells.dtype == pl.String
+    numbers = to_numbers(cells, decimal) if is_text else cells
+    finite = numbers if math.isfinite(numbers.sum()) else numbers.set(~numbers.is_finite().fill_null(False), None)
+    if is_text and numbers.null_count() > cells.null_count():
+        return finite.set(numbers.is_null() & ~are_missing_words(cells), math.nan)
+    return finite
+
+
+def not_a_number(decimal: str | None, cell: str) -> str:
+    if looks_numeric(cell):
+        return f"{quoted(cell)} is not a number if {decimal or '.'!r} is the decimal mark, which --decimal can change"
+    return f"{quoted(cell)} is not a number"

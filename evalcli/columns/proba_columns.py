@@ -7,7 +7,7 @@ import polars as pl
 
 from evalcli.arrays import Array
 from evalcli.columns import roles
-from evalcli.columns.class_names import Classes, DistinctValues
+from evalcli.columns.class_names import DistinctValues
 from evalcli.columns.numbers import decimal_evidence, to_numbers
 from evalcli.errors import UsageError
 from evalcli.formats.table import InputTable, fold
@@ -70,7 +70,7 @@ def _middles(table: InputTable, prefix: str, suffix: str, taken: Collection[int 
 
 def _named_as_classes(middles: dict[int, str], labels: DistinctValues) -> dict[int, str]:
     """The columns whose names spell a label's class, each with that class."""
-    exact, loose = Classes(labels, "exact"), Classes(labels, "loose")
+    exact, loose = labels.exact_and_loose
     spelled = {exact.identity(name) for name in exact.names}
     by_loose = {loose.identity(name): name for name in exact.names}
     matched = {index: middle for index, middle in middles.items() if exact.identity(middle) in spelled}

@@ -1,75 +1,70 @@
 """One streaming pass over a table, which turns the columns in use into a checked frame."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple, cast
 
 import polars as pl
 
 from evalcli import limits
-from evalcli.columns.checked import REPEATS, CheckedRows, source_row
+from evalcli.columns.checked import REPEATS, CheckedRows, looked_up, source_row
 from evalcli.columns.class_names import DistinctValues
 from evalcli.columns.column import Column, Kind
-from evalcli.columns.conversion import checked_numbers
 from evalcli.columns.decimal_mark import decimal_mark
+from evalcli.columns.missing import refuse_faults
+from evalcli.columns.numbers import checked_numbers
 from evalcli.columns.store import BlockStore
 from evalcli.errors import UsageError
 from evalcli.formats.part import HEAD_ROWS, Request, RowBlock, key
 from evalcli.formats.table import Fault, InputTable
 from evalcli.options.shared import InputOptions
 
+_WIDE = 32
 _FEW_CLASSES = 4
 _FEWEST_COUNTED_ROWS = 20_000
 
 
 class _CheckedBlock(NamedTuple):
-    """Rows are counted from the block's start."""
-
     frame: pl.DataFrame
     rows: int
-    words: dict[Column, Fault]
-    gaps: dict[Column, Fault]
+    flawed: list[Column]
     stop: Fault | None
 
 
 def read_columns(
     table: InputTable,
-    columns: Collection[Column],
+    required: list[Column],
     options: InputOptions,
-    spare: Collection[Column] = (),
-    is_streamed: bool = False,
+    others: Iterable[Column] = (),
+    streamed: bool = False,
 ) -> CheckedRows:
-    """A word among numbers ends the reading, unless the column is `spare`. If the rows are only to be streamed
-    through queries, and need no order, equal ones may be counted, and a long table waits on disk."""
-    checker = _BlockChecker(table, sorted(set(columns), key=lambda it: (it.place, it.key)), options, is_streamed)
-    store = BlockStore(table, is_streamed)
-    words: dict[Column, Fault] = {}
-    gaps: dict[Column, Fault] = {}
-    stop = None
+    """A broken row, or a word among `required` numbers, stops the command at once. If the rows are only to be
+    `streamed` through queries, and need no order, equal ones may be counted, and a long table waits on disk."""
+    checker = _BlockChecker(table, sorted({*required, *others}, key=lambda it: (it.place, it.key)), options, streamed)
+    store, flawed, stop, has_word = BlockStore(table, streamed), set(), None, False
     for block in table.scan(checker.check, checker.request.columns):
-        start = sum(store.block_rows)
-        for found, own in ((words, block.words), (gaps, block.gaps)):
-            for column, fault in own.items():
-                found.setdefault(column, fault._replace(row=start + fault.row))
+        stop = block.stop and block.stop._replace(row=table.rows + block.stop.row)
         store.add(block.frame, block.rows)
-        stop = next((fault for column, fault in words.items() if column not in spare), None)
-        if stop is None and block.stop:
-            stop = block.stop._replace(row=start + block.stop.row)
-        if stop:
+        flawed.update(block.flawed)
+        has_word = any(block.frame[it.key].is_nan().any() for it in block.flawed if it in required)
+        if stop or has_word:
             break
     if not store.size:
         raise stop.error() if stop else UsageError(f"{table.name} has a header but no rows.")
-    return CheckedRows(
-        store.finish(),
-        store.size,
-        checker.names(),
-        words,
-        gaps,
-        {table: checker.request.decimal},
-        {table: store.block_rows},
-        stopped_by=stop,
-        has_every_name=stop is None,
-        has_repeats=store.has_repeats,
-    )
+    rows = CheckedRows(store.finish(), store.size, [table], checker.names(), flawed, has_repeats=store.has_repeats)
+    if stop or has_word:
+        refuse_faults(rows, required, options.drop_missing, [stop])
+    return rows
+
+
+def as_numbers(rows: CheckedRows, columns: list[Column]) -> CheckedRows:
+    """Columns that were read as classes, also as numbers. Only their distinct names need converting."""
+    for column in columns:
+        table = column.table
+        table.decimal = table.decimal or decimal_mark(table, [it.place for it in columns if it.table is table])
+        numbers = checked_numbers(rows.names[column], table.decimal)
+        rows = rows.with_numbers(column.read_as(Kind.NUMBERS), looked_up(numbers, column.expr))
+    return rows
 
 
 class _BlockChecker:
@@ -80,9 +75,9 @@ class _BlockChecker:
         numbers = [it.place for it in columns if it.kind is Kind.NUMBERS]
         texts = [it.place for it in columns if it.kind is not Kind.NUMBERS]
         classes = [it for it in columns if it.kind is Kind.CLASSES]
-        mark = options.decimal or decimal_mark(table, numbers, [it.place for it in classes])
-        self.request = Request(frozenset(texts if columns else [0]), frozenset(numbers), mark)
-        self._counts_repeats = may_count and _head_has_repeats(table, self.request.columns)
+        table.decimal = options.decimal or decimal_mark(table, numbers, [it.place for it in classes])
+        self.request = Request(frozenset(texts if columns else [0]), frozenset(numbers), table.decimal)
+        self._counts_repeats = may_count and _repeats_much(table, self.request.columns)
         self._types = {it: pl.Categorical(pl.Categories.random()) for it in columns if it.is_coded}
         heads = {it: sorted(set(table.parts[0].head(it.place))) for it in classes}
         self._few = {it: names for it, names in heads.items() if len(names) <= _FEW_CLASSES and "" not in names}
@@ -90,62 +85,54 @@ class _BlockChecker:
         self._first = [pl.Series(self._few.get(it, []), dtype=pl.String).cast(kind) for it, kind in self._types.items()]
 
     def names(self) -> dict[Column, pl.Series]:
-        return {
-            it: kind.categories.to_series().str.strip_chars().str.normalize("NFC") for it, kind in self._types.items()
-        }
+        spelled = {column: kind.categories.to_series() for column, kind in self._types.items()}
+        return {column: names.str.strip_chars().str.normalize("NFC") for column, names in spelled.items()}
 
     def check(self, block: RowBlock) -> _CheckedBlock:
         cells, problem = block.parse(self.request)
-        stop = Fault(self.table, len(cells), None, problem) if problem else None
-        checked = _CheckedBlock(pl.DataFrame(), len(cells), {}, {}, stop)
-        columns = []
-        if self._counts_repeats and (counted := _counted(cells)) is not None:
-            cells, columns = counted, [counted["row"].alias(source_row(self.table)), counted[REPEATS]]
-        columns += [self._converted(column, cells, checked).alias(column.key) for column in self.columns]
-        frame = pl.DataFrame(columns) if columns else pl.DataFrame(height=len(cells))
-        for column in self._types:
-            is_past_limit = column.kind is Kind.CLASSES and cast(int, frame[column.key].max() or 0) >= limits.CLASSES
-            # So many numbers may yet be the values of a regression.
-            if is_past_limit and self._holds_words(column):
-                problem = f"the column has more than the limit of {limits.CLASSES:,} classes"
-                stop = stop or Fault(self.table, checked.rows, column.place, problem, is_at_row=False)
-        return checked._replace(frame=frame, stop=stop)
+        rows, columns = len(cells), []
+        if self._counts_repeats and rows >= _FEWEST_COUNTED_ROWS:
+            # All later work is then on a small table.
+            row, groups = source_row(self.table), cells.lazy().with_row_index().group_by(cells.columns)
+            cells = groups.agg(pl.min("index").alias(row), pl.len().alias(REPEATS)).sort(row).collect()
+            columns = [cells[row], cells[REPEATS].cast(pl.Float64)]
+        # Polars parses a block in pieces, which for many columns would be a great many.
+        by_key, flawed = (cells.rechunk() if cells.width > _WIDE else cells).to_dict(), []
+        for column in self.columns:
+            given = by_key[key(column.place)]
+            values = self._converted(column, given)
+            if column.kind is Kind.NUMBERS and (values.has_nulls() or (values is not given and values.is_nan().any())):
+                flawed.append(column)
+            columns.append(values.alias(column.key))
+        frame = pl.DataFrame(columns) if columns else pl.DataFrame(height=rows)
+        stop = Fault(self.table, rows, None, problem) if problem else self._too_many_classes(frame, rows)
+        return _CheckedBlock(frame, rows, flawed, stop)
 
-    def _converted(self, column: Column, frame: pl.DataFrame, checked: _CheckedBlock) -> pl.Series:
-        cells = frame[key(column.place)]
+    def _converted(self, column: Column, cells: pl.Series) -> pl.Series:
+        if column.kind is Kind.NUMBERS:
+            return checked_numbers(cells, self.request.decimal)
+        cells = cells.fill_null("") if cells.has_nulls() else cells
         if column.kind is Kind.TEXT:
-            return cells.str.strip_chars().fill_null("")
-        if column.is_coded:
-            return self._codes(column, cells.fill_null("") if cells.has_nulls() else cells)
-        numbers, word, gap = checked_numbers(column, cells, self.request.decimal)
-        for found, fault in ((checked.words, word), (checked.gaps, gap)):
-            if fault:
-                found[column] = fault._replace(row=frame["row"][fault.row]) if "row" in frame else fault
-        return numbers
-
-    def _codes(self, column: Column, cells: pl.Series) -> pl.Series:
-        """Their order depends on thread timing, so anything shown must go by name."""
+            return cells.str.strip_chars()
         # Comparing with a few names is several times as fast as hashing.
         matches = [cells == name for name in self._few.get(column, ())]
-        if matches and sum(match.sum() for match in matches) == len(cells):
+        if len(matches) > 1 and sum(match.sum() for match in matches) == len(cells):
             later = [match.cast(pl.UInt8) * place for place, match in enumerate(matches) if place]
-            return sum(later[1:], later[0]) if later else pl.zeros(len(cells), pl.UInt8, eager=True)
+            return sum(later[1:], later[0])
+        # The order of the codes depends on thread timing, so anything shown must go by name.
         return cells.cast(self._types[column]).to_physical().shrink_dtype()
 
-    def _holds_words(self, column: Column) -> bool:
-        categories = self._types[column].categories
-        return not DistinctValues(str(categories[code]).strip() for code in range(HEAD_ROWS)).is_numeric
-
-
-def _head_has_repeats(table: InputTable, columns: list[int]) -> bool:
-    rows = list(zip(*map(table.head_cells, columns), strict=True))
-    return len(set(rows)) < 0.95 * len(rows)
-
-
-def _counted(cells: pl.DataFrame) -> pl.DataFrame | None:
-    """Each distinct row once, where that saves much. All later work is then on a small table."""
-    if len(cells) < _FEWEST_COUNTED_ROWS:
+    def _too_many_classes(self, frame: pl.DataFrame, rows: int) -> Fault | None:
+        for column, kind in self._types.items():
+            is_past_limit = column.kind is Kind.CLASSES and cast(int, frame[column.key].max() or 0) >= limits.CLASSES
+            # So many numbers may yet be the values of a regression.
+            if is_past_limit and not DistinctValues(str(kind.categories[at]) for at in range(HEAD_ROWS)).is_numeric:
+                problem = f"the column has more than the limit of {limits.CLASSES:,} classes"
+                return Fault(self.table, rows, column.place, problem, is_at_row=False)
         return None
-    groups = cells.lazy().with_row_index("row").group_by(cells.columns)
-    counted = groups.agg(pl.col("row").min(), pl.len().cast(pl.Float64).alias(REPEATS)).collect()
-    return counted.sort("row") if 4 * len(counted) <= len(cells) else None
+
+
+def _repeats_much(table: InputTable, columns: list[int]) -> bool:
+    """Whether nearly all of the first rows are repeats, or many different ones repeat."""
+    times = Counter(Counter(zip(*map(table.head_cells, columns), strict=True)).values())
+    return times[1] < HEAD_ROWS // 20 or times.total() - times[1] > HEAD_ROWS // 20

@@ -8,7 +8,7 @@ from evalcli.arrays import Array
 from evalcli.columns.class_names import DistinctValues
 from evalcli.columns.column import Column, Kind
 from evalcli.columns.join import first_repeat
-from evalcli.columns.missing import first_fault
+from evalcli.columns.missing import refuse_faults
 from evalcli.columns.reading import read_columns
 from evalcli.errors import UsageError
 from evalcli.formats.table import InputTable
@@ -30,12 +30,11 @@ def read_results(table: InputTable, options: CompareOptions) -> tuple[list[str],
     names = [table.columns[table.index(table.columns[at], "--results")] for at in columns]
     naming = named[-1:] or [at for at in heads if at == 0 and not heads[at].is_numeric]
     models, texts = [Column(table, at, Kind.NUMBERS) for at in columns], [Column(table, at, Kind.TEXT) for at in naming]
-    rows, faults = read_columns(table, models + texts, options), []
+    rows, faults = read_columns(table, models, options, texts), []
     for column in texts:
         if (row := first_repeat(rows.series(column.expr))) is not None:
             faults.append(column.fault(row, "this data set is repeated. Give one row for each, such as its mean"))
-    if fault := first_fault(rows, models, options.drop_missing, others=faults):
-        raise fault.error()
+    refuse_faults(rows, models, options.drop_missing, faults)
     values = rows.frame.select(it.expr for it in models).collect().to_numpy(order="c")
     if len(values) > 3 and np.array_equal(values[:, 0], values[0, 0] + np.arange(len(values))):
         raise UsageError(

@@ -14,7 +14,6 @@ from evalcli.formats.table import InputTable
 
 class BlockStore:
     def __init__(self, table: InputTable, may_spill: bool) -> None:
-        self.block_rows: list[int] = []
         self.size, self.has_repeats = 0, False
         self._table, self._may_spill = table, may_spill
         self._row = source_row(table)
@@ -24,13 +23,13 @@ class BlockStore:
 
     def add(self, frame: pl.DataFrame, rows: int) -> None:
         """`rows` is how many of the table's rows the frame stands for."""
-        start, is_counted = sum(self.block_rows), REPEATS in frame.columns
+        start, is_counted = self._table.rows, REPEATS in frame.columns
         if self._held and is_counted != (REPEATS in self._held[0].columns):
             self._set_aside(on_disk=False)
         if not self._held:
             self._held_from = start
         self._held.append(frame.with_columns(pl.col(self._row) + start) if is_counted else frame)
-        self.block_rows.append(rows)
+        self._table.block_rows.append(rows)
         self.size += len(frame)
         self.has_repeats |= is_counted
         if self._may_spill and sum(map(len, self._held)) > limits.ROWS_IN_MEMORY:

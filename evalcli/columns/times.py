@@ -1,13 +1,10 @@
 """Reading a column of times into numbers that sort."""
 
-from dataclasses import replace
-
 import polars as pl
 
 from evalcli.columns.checked import CheckedRows
 from evalcli.columns.column import Column, Kind
-from evalcli.columns.missing import missing_value
-from evalcli.columns.numbers import decimal_evidence, is_missing, to_numbers
+from evalcli.columns.numbers import are_missing_words, decimal_evidence, to_numbers
 from evalcli.errors import UsageError
 from evalcli.text import listed, quoted
 
@@ -26,7 +23,7 @@ def with_time_ranks(rows: CheckedRows, column: Column, time_format: str | None, 
     """A whole table's rows, with a column of text also as numbers: each row's rank among the distinct times."""
     cells = rows.series(column.expr)
     names = cells.unique(maintain_order=True)
-    names = names.filter(~is_missing(names))
+    names = names.filter(~are_missing_words(names))
     times = _parse(names, time_format, decimal) if len(names) else names
     if isinstance(times, list):
         raise UsageError(
@@ -40,9 +37,7 @@ def with_time_ranks(rows: CheckedRows, column: Column, time_format: str | None, 
         raise column.fault((cells == cell).arg_true()[0], f"{quoted(cell)} is no time like {expected}").error()
     ranks = times.rank("dense") - 1
     by_row = ranks if len(names) == len(cells) else cells.replace_strict(names, ranks, default=None)
-    ranked = column.read_as(Kind.NUMBERS)
-    gaps = {ranked: missing_value(ranked, by_row.is_null().arg_true()[0], "")} if by_row.has_nulls() else {}
-    return replace(rows.with_columns(**{ranked.key: by_row}), gaps={**rows.gaps, **gaps})
+    return rows.with_numbers(column.read_as(Kind.NUMBERS), by_row.cast(pl.Float64))
 
 
 def _parse(names: pl.Series, time_format: str | None, decimal: str | None) -> pl.Series | list[str]:

@@ -1,6 +1,7 @@
 import os
 from typing import Any
 
+from evalcli.columns.checked import source_row
 from evalcli.columns.reading import read_columns
 from evalcli.commands.common import finished, protect_inputs, undefined_is_nan
 from evalcli.errors import UsageError
@@ -35,10 +36,10 @@ def execute(sources: list[Any], options: SplitOptions) -> SplitResult:
     target = destination(table, options, is_frame=not isinstance(sources[0], str | os.PathLike))
     protect_inputs(options, [table], outputs=[None if target == STDOUT else target])
     placing = SplitColumns(table, options, options)
-    placed = placing.place(read_columns(table, placing.to_read, options))
-    population, block_rows = placing.rows_to_split(placed), placed.block_rows[table]
-    assignment, copier, rows = make_split(population, options), copier_for(table, block_rows), sum(block_rows)
-    kept = placed.source_rows(table).to_numpy() if placed.size < rows else None
+    placed = placing.place(read_columns(table, placing.required, options, placing.to_read))
+    population = placing.rows_to_split(placed)
+    assignment, copier, rows = make_split(population, options), copier_for(table), table.rows
+    kept = placed.series(source_row(table)).to_numpy() if placed.size < rows else None
     added = added_columns(assignment, names, kept, rows)
     if options.dir:
         write_folder(copier, assignment, kept, rows, options.dir, options.force)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from evalcli.arrays import Array
+from evalcli.arrays import CHUNK_ROWS, Array
 from evalcli.engine.predictions import Predictions
 from evalcli.engine.sums import nested, spread, sum_by
 from evalcli.metrics.tallies import ConfusionCounts
+from evalcli.parallel import in_parallel
 
 
 class Cells(NamedTuple):
@@ -29,16 +30,18 @@ def count_cells(predictions: Predictions) -> Cells:
 
 def count_by(predictions: Predictions, *roles: str) -> dict[str, Array]:
     """The mass of each combination of values that occurs, in order."""
-    keys, mass = predictions.columns(*roles), predictions.mass
-    if mass is None:
-        total = pl.len().cast(pl.Float64)
-    elif predictions.has("weight"):
-        # A grouped sum of fractions differs in its last bit with the number of threads. A running one does not.
-        total = mass.cum_sum().last()
-    else:
-        total = mass.sum()
-    query = predictions.rows.group_by(keys).agg(mass=total).sort(keys) if keys else predictions.rows.select(mass=total)
-    return {column.name: column.to_numpy() for column in predictions.collect(query)}
+    keys, rows = predictions.columns(*roles), predictions.rows
+    total = pl.sum("count") if predictions.has("count") else pl.len().cast(pl.Float64)
+
+    def counted(rows: pl.LazyFrame, total: pl.Expr) -> pl.DataFrame:
+        return predictions.collect(rows.group_by(keys).agg(mass=total) if keys else rows.select(mass=total))
+
+    if predictions.has("weight"):
+        # A sum of fractions differs in its last bit with the number of threads. A running sum does not.
+        total, batches = pl.col("mass").cum_sum().last(), predictions.batches([*roles, "mass"], 4 * CHUNK_ROWS)
+        rows = pl.concat(in_parallel(lambda batch: counted(batch.lazy(), total), batches)).lazy()
+    counts = counted(rows, total)
+    return {column.name: column.to_numpy() for column in (counts.sort(keys) if keys else counts)}
 
 
 class ConfusionTally:

@@ -1,15 +1,15 @@
 """One model's predictions beside the truth: what a task hands to the engine."""
 
-from collections.abc import Collection, Iterable, Mapping
+import operator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from typing import Any
 
 import polars as pl
 
 from evalcli import limits
 from evalcli.arrays import CHUNK_ROWS, Array
-
-Batch = dict[str, Array]
 
 
 def proba_column(index: int) -> str:
@@ -35,8 +35,7 @@ class Predictions:
     positive: int | None = None  # None if no class is singled out, so that metrics of one class are averaged
     groups: int = 1
     logits: bool = False
-    _arrays: dict[str, Array] = field(default_factory=dict, init=False)
-    _batches: dict[tuple[str, ...], list[Batch]] = field(default_factory=dict, init=False)
+    _arrays: dict[str, Array | None] = field(default_factory=dict, init=False)
 
     @cached_property
     def _roles(self) -> dict[str, list[str]]:
@@ -53,13 +52,6 @@ class Predictions:
     @property
     def has_scores(self) -> bool:
         return self.has("score", "proba")
-
-    @property
-    def mass(self) -> pl.Expr | None:
-        """What each row counts for, if not 1."""
-        if self.has("weight") and self.has("count"):
-            return pl.col("weight") * pl.col("count")
-        return pl.col(self.columns("weight", "count")) if self.has("weight", "count") else None
 
     def with_columns(self, **columns: pl.Expr | pl.Series) -> "Predictions":
         return replace(self, rows=self.rows.with_columns(**columns))
@@ -78,44 +70,31 @@ class Predictions:
         # Starting the streaming engine takes longer than a query on few rows.
         return query.collect(engine="in-memory" if self.size <= CHUNK_ROWS else "streaming")
 
-    def stream(self, query: pl.LazyFrame, rows: int | None = None) -> Iterable[pl.DataFrame]:
-        """A query's result in order, and with `rows` in runs of that length."""
-        if self.size > limits.ROWS_IN_MEMORY or (rows is None and self.size > CHUNK_ROWS):
-            return query.collect_batches(chunk_size=rows)
-        return self.collect(query).iter_slices(rows or CHUNK_ROWS)
-
     def at_threshold(self, threshold: float) -> "Predictions":
         """With the classes that a threshold on the scores predicts."""
         is_positive = pl.col("score") >= threshold
         return self.with_columns(pred=(is_positive if self.positive == 1 else ~is_positive).cast(pl.UInt8))
 
-    def array(self, role: str) -> Array:
-        """A whole column, for work that sorts or resamples rows."""
+    def array(self, role: str) -> Any:
+        """A whole column, for work that sorts or resamples rows, or None. "mass" is a role too."""
         if role not in self._arrays:
-            self._arrays[role] = _as_batch(self.collect(self._select([role])))[role]
+            self._arrays[role] = array_in(self.collect(self._select([role])), role)
         return self._arrays[role]
 
-    def array_if_any(self, role: str) -> Array | None:
-        is_there = self.has("weight", "count") if role == "mass" else self.has(role)
-        return self.array(role) if is_there else None
-
-    def batches(self, *roles: str) -> Iterable[Batch]:
-        """The rows in runs of a fixed length, with those of the roles that there are. "mass" is a role too."""
-        if roles in self._batches:
-            return self._batches[roles]
-        width = len(self.columns("proba")) if "proba" in roles else 1
-        batches = map(_as_batch, self.stream(self._select(roles), CHUNK_ROWS * 8 // max(width, 8)))
-        return batches if self.size > limits.ROWS_IN_MEMORY else self._batches.setdefault(roles, list(batches))
+    def batches(self, roles: Collection[str], length: int) -> Iterator[pl.DataFrame]:
+        """The rows in runs of a fixed length, with those of the roles that there are."""
+        if self.size > limits.ROWS_IN_MEMORY:
+            return self._select(roles).collect_batches(chunk_size=length)
+        return self.collect(self._select(roles)).iter_slices(length)
 
     def _select(self, roles: Collection[str]) -> pl.LazyFrame:
-        columns = [pl.col(name) for name in self.columns(*roles)]
-        if "mass" in roles and self.mass is not None:
-            columns.append(self.mass.alias("mass"))
-        return self.rows.select(columns)
+        query = self.rows.select(self.columns(*roles))
+        if "mass" in roles and (factors := self.columns("weight", "count")):
+            query = self.rows.select(self.columns(*roles), mass=reduce(operator.mul, map(pl.col, factors)))
+        return query
 
 
-def _as_batch(frame: pl.DataFrame) -> Batch:
-    proba = [name for name in frame.columns if name.startswith("proba:")]
-    if len(proba) < 2:
-        return {column.name: column.to_numpy() for column in frame}
-    return _as_batch(frame.drop(proba)) | {"proba": frame[proba].to_numpy(order="c")}
+def array_in(frame: pl.DataFrame, role: str) -> Array | None:
+    if role == "proba" and proba_column(0) in frame:
+        return frame[[name for name in frame.columns if name.startswith("proba:")]].to_numpy()
+    return frame[role].to_numpy() if role in frame else None

@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from evalcli.arrays import CHUNK_ROWS, Array
 from evalcli.engine.sides import Running, Side
@@ -33,10 +32,12 @@ class Ranking:
         keys, groups = self.hits.keys, self.hits.groups
 
         def cut(span: tuple[int, int]) -> Cut:
-            runs = pl.Series(keys[slice(*span)]).rle().struct
-            edges = np.append(np.uint32(0), runs.field("len").cum_sum()) + np.uint32(span[0])
-            before, through = self.misses.locate(runs.field("value").to_numpy())
-            return Cut(edges, before, through, None if groups is None else groups.take(edges[:-1]))
+            run = keys[slice(*span)]
+            is_edge = np.ones(len(run) + 1, bool)
+            np.not_equal(run[1:], run[:-1], out=is_edge[1:-1])
+            edges = (np.flatnonzero(is_edge) + span[0]).astype(np.uint32)
+            values = run if len(edges) > len(run) else keys.take(edges[:-1])
+            return Cut(edges, *self.misses.locate(values), None if groups is None else groups.take(edges[:-1]))
 
         starts = sorted({0, *keys.searchsorted(keys[::CHUNK_ROWS]).tolist()})
         return list(in_parallel(cut, pairwise([*starts, len(keys)])))
@@ -94,8 +95,8 @@ class RankedTally:
 
     def at(self, falling_thresholds: Array) -> ConfusionCounts:
         keys = -falling_thresholds
-        tp = self._hits.upto(self.ranking.hits.through(keys), None)
-        fp = self._misses.upto(self.ranking.misses.through(keys), None)
+        tp = self._hits.upto(self.ranking.hits.search(keys), None)
+        fp = self._misses.upto(self.ranking.misses.search(keys), None)
         return ConfusionCounts(tp, fp, self.positives - tp, self.negatives - fp)
 
     @property

@@ -1,12 +1,13 @@
 """The row-wise tally: weighted means and extremes of any term."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, reduce
+from functools import cache, cached_property, partial, reduce
+from typing import Any
 
 import numpy as np
 
-from evalcli.arrays import Array, chunks
-from evalcli.engine.predictions import Batch, Predictions
+from evalcli.arrays import CHUNK_ROWS, Array, chunks
+from evalcli.engine.predictions import Predictions, array_in
 from evalcli.engine.ranked import RankedTally, Ranking
 from evalcli.engine.sides import part_rows
 from evalcli.engine.sums import added, largest_by, nested, spread, sum_by
@@ -20,34 +21,29 @@ def sigmoid(log_odds: Array) -> Array:
 
 
 class RowChunk:
-    def __init__(self, columns: Batch, predictions: Predictions) -> None:
-        self.columns, self._positive, self._logits = columns, predictions.positive, predictions.logits
-        self.mass, self.group = columns.get("mass"), columns.get("group")
+    """`column` gives a role's values in these rows, or None. Only what a term looks at is fetched."""
 
-    @property
-    def label(self) -> Array:
-        return self.columns["label"]
+    def __init__(self, column: Callable[[str], Any], predictions: Predictions) -> None:
+        self.column, self._positive, self._logits = cache(column), predictions.positive, predictions.logits
+        self.label, self.mass, self.group = column("label"), column("mass"), column("group")
+        self.is_binary = predictions.positive is not None
 
     @property
     def pred(self) -> Array:
-        return self.columns["pred"]
-
-    @property
-    def is_binary(self) -> bool:
-        return self._positive is not None
+        return self.column("pred")
 
     @property
     def proba(self) -> Array:
-        if "proba" in self.columns:
-            return self.columns["proba"]
+        if self.column("proba") is not None:
+            return self.column("proba")
         positive = self.forecast[0]
         return np.column_stack([1 - positive, positive] if self._positive else [positive, 1 - positive])
 
     @property
     def log_likelihood(self) -> Array:
-        if "proba" in self.columns:
+        if self.column("proba") is not None:
             return np.log(np.take_along_axis(self.proba, self.label[:, None], 1)[:, 0])
-        score, is_negative = self.columns["score"], self.label != self._positive
+        score, is_negative = self.column("score"), self.label != self._positive
         if self._logits:
             return -np.logaddexp(0, score * (2.0 * is_negative - 1))
         return np.log(np.abs(score - is_negative))
@@ -56,7 +52,7 @@ class RowChunk:
     def forecast(self) -> tuple[Array, Array]:
         if not self.is_binary:
             return self.proba.max(1), self.proba.argmax(1) == self.label
-        score = self.columns["score"]
+        score = self.column("score")
         return sigmoid(score) if self._logits else score, self.label == self._positive
 
     def spread(self, values: Array) -> Array:
@@ -70,15 +66,34 @@ class RowChunk:
 
 
 class RowTally:
+    """`given` holds arrays that stand in for columns: the masses of resamples, or ranks."""
+
     def __init__(
-        self, predictions: Predictions, batches: Callable[[], Iterable[Batch]], layouts: dict[object, Ranking]
+        self, predictions: Predictions, reads: tuple[str, ...], given: dict[str, Array], layouts: dict[object, Ranking]
     ) -> None:
-        self._predictions, self._batches, self._layouts = predictions, batches, layouts
+        self._predictions, self._reads, self._given, self._layouts = predictions, reads, given, layouts
         self._groups = predictions.groups
         self._means: dict[Term, Array] = {}
 
+    def _whole(self, role: str, rows: slice = slice(None)) -> Array | None:
+        values = self._given[role] if role in self._given else self._predictions.array(role)
+        if values is None:
+            return None
+        return values[rows] if role == "proba" else values[..., rows]
+
     def _over_chunks(self, work: Callable[[RowChunk], Array]) -> Iterator[Array]:
-        return in_parallel(lambda batch: work(RowChunk(batch, self._predictions)), self._batches())
+        predictions = self._predictions
+        length = CHUNK_ROWS * 8 // max(len(predictions.columns(*self._reads)), 8)
+        columns: Iterable[Callable[[str], Any]] = (
+            partial(self._whole, rows=it) for it in chunks(predictions.size, length)
+        )
+        if not self._given and predictions.size > CHUNK_ROWS:
+            frames = predictions.batches(("label", "group", "mass", *self._reads), length)
+            columns = (partial(array_in, frame) for frame in frames)
+        return in_parallel(lambda column: work(RowChunk(column, predictions)), columns)
+
+    def each(self, term: Term) -> Array:
+        return np.concatenate(list(self._over_chunks(term)))
 
     @cached_property
     def totals(self) -> Array:
@@ -108,8 +123,8 @@ class RowTally:
 
     def median(self, term: Term) -> Array:
         """Where the mass splits exactly in half, the mean of the two middle values."""
-        values, group = np.concatenate(list(self._over_chunks(term))), self._whole.get("group")
-        if not self._whole:
+        values, group = self.each(term), self._whole("group")
+        if not self._predictions.has("weight", "count", "group"):
             return np.median(values, keepdims=True, overwrite_input=True)
         share = self._standing(term, values)[1] / spread(self.totals, group)
         upper, lower = (
@@ -119,20 +134,11 @@ class RowTally:
         return (upper + lower) / 2
 
     def ranks(self) -> "RowTally":
-        ranked = self._whole | {
-            role: np.add(*self._standing(role, self._predictions.array(role))) for role in ("label", "pred")
-        }
-        batches = [{role: it[..., rows] for role, it in ranked.items()} for rows in chunks(self._predictions.size)]
-        return RowTally(self._predictions, lambda: batches, {})
-
-    @cached_property
-    def _whole(self) -> Batch:
-        """Each row's mass and group, where there are such."""
-        roles = {"mass", "group"} & set(next(iter(self._batches())))
-        return {role: np.concatenate([batch[role] for batch in self._batches()], axis=-1) for role in roles}
+        ranks = {role: np.add(*self._standing(role, self._predictions.array(role))) for role in ("label", "pred")}
+        return RowTally(self._predictions, self._reads, self._given | ranks, {})
 
     def _standing(self, name: object, values: Array) -> tuple[Array, Array]:
         if name not in self._layouts:
-            sides = part_rows(values, np.ones(len(values), bool), self._whole.get("group"), self._groups)
+            sides = part_rows(values, np.ones(len(values), bool), self._whole("group"), self._groups)
             self._layouts[name] = Ranking(*sides)
-        return RankedTally(self._layouts[name], self._whole.get("mass")).own_standing()
+        return RankedTally(self._layouts[name], self._whole("mass")).own_standing()

@@ -1,12 +1,12 @@
 """Scores parted by class and sorted: the layout that every ranking reads, under any weights."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from evalcli.arrays import CHUNK_ROWS, Array
-from evalcli.engine.predictions import Predictions
 from evalcli.engine.sorting import sort_order
 from evalcli.parallel import in_parallel
 
@@ -22,32 +22,27 @@ class Side(NamedTuple):
     def groups(self) -> Array | None:
         return None if len(self.bounds) == 2 else np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
 
+    def search(self, keys: Array, side: Literal["left", "right"] = "right") -> Array:
+        """For each key, how many of this side's come before it. From the right, ties count too."""
+        query = pl.LazyFrame({"key": keys}).select(pl.lit(pl.Series(self.keys)).search_sorted(pl.col("key"), side))
+        return query.collect(engine="in-memory").to_series().to_numpy()
+
     def locate(self, keys: Array) -> tuple[Array, Array]:
-        """For each key: how many of this side's come before it, and how many come before it or tie."""
-        through = self.through(keys)
-        if not len(self.keys) or not (self.keys.take(through - 1, mode="clip") == keys).any():
-            return through, through
-        return pl.Series(self.keys).search_sorted(pl.Series(keys), "left").to_numpy(), through
-
-    def through(self, keys: Array) -> Array:
-        return pl.Series(self.keys).search_sorted(pl.Series(keys), "right").to_numpy()
+        """The search from the left and from the right: one array twice, if nothing ties."""
+        through = self.search(keys)
+        has_ties = len(self.keys) and (self.keys.take(through.astype(np.intp) - 1) == keys).any()
+        return self.search(keys, "left") if has_ties else through, through
 
 
-def part_values(predictions: Predictions, score: pl.Expr, positive: int) -> tuple[Side, Side]:
+def sorted_side(batches: Iterable[Array], most_rows: int, sign: int) -> Side:
     """Sorting values is several times as fast as sorting rows, and is all that unweighted metrics need."""
-
-    def side_of(is_chosen: pl.Expr) -> Side:
-        # Untouched pages take no memory. numpy then sorts in place, in half the time that polars takes for a copy.
-        keys, size = np.empty(predictions.size), 0
-        for batch in predictions.stream(predictions.rows.filter(is_chosen).select(score)):
-            np.negative(batch.to_series().to_numpy(), out=keys[size : size + len(batch)])
-            size += len(batch)
-        keys[:size].sort()
-        return Side(keys[:size], None, np.array([0, size]))
-
-    is_positive = pl.col("label") == positive
-    hits, misses = in_parallel(side_of, (is_positive, ~is_positive), None if predictions.size > CHUNK_ROWS else 1)
-    return hits, misses
+    # Untouched pages take no memory. numpy then sorts in place, in half the time that polars takes for a copy.
+    keys, size = np.empty(most_rows), 0
+    for scores in batches:
+        np.multiply(scores, -sign, out=keys[size : size + len(scores)])
+        size += len(scores)
+    keys[:size].sort()
+    return Side(keys[:size], None, np.array([0, size]))
 
 
 def part_rows(score: Array, is_positive: Array, group: Array | None, groups: int) -> tuple[Side, Side]:

@@ -1,6 +1,6 @@
 """One model's tallies, built when first needed, and the value of any measure from them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -8,13 +8,13 @@ import polars as pl
 
 from evalcli.arrays import CHUNK_ROWS, Array
 from evalcli.engine.confusion import Cells, ConfusionTally, count_by, count_cells
-from evalcli.engine.predictions import Batch, Predictions, proba_column
+from evalcli.engine.predictions import Predictions, proba_column
 from evalcli.engine.ranked import RankedTally, Ranking
-from evalcli.engine.rows import RowChunk, RowTally
-from evalcli.engine.sides import Side, part_rows, part_values
+from evalcli.engine.rows import RowTally
+from evalcli.engine.sides import Side, part_rows, sorted_side
 from evalcli.engine.sums import nested, sum_by
 from evalcli.metrics.classes import macro
-from evalcli.metrics.families import Family
+from evalcli.metrics.families import RANKING, Family
 from evalcli.metrics.ranking import TOLERANCE, merit_within_bound
 from evalcli.metrics.record import Measure
 from evalcli.metrics.tallies import ConfusionCounts, Steps
@@ -55,7 +55,7 @@ class Tallies:
 
     @property
     def mass(self) -> Array | None:
-        return self.predictions.array_if_any("mass") if self._draws is None else self._draws
+        return self.predictions.array("mass") if self._draws is None else self._draws
 
     @cached_property
     def totals(self) -> Array:
@@ -68,7 +68,7 @@ class Tallies:
         if self._draws is None:
             cells = count_cells(predictions)
         else:
-            label, pred = predictions.array("label"), predictions.array_if_any("pred")
+            label, pred = predictions.array("label"), predictions.array("pred")
             cells = Cells(None, label, label if pred is None else pred, self._draws)
         return ConfusionTally(cells, len(predictions.classes), predictions.groups)
 
@@ -77,14 +77,8 @@ class Tallies:
         return self.confusion.class_totals
 
     def rows(self, family: Family) -> RowTally:
-        def batches() -> Iterator[Batch]:
-            start = 0
-            for batch in self.predictions.batches("label", "group", "mass", *family.reads):
-                end = start + len(batch["label"])
-                yield batch if self._draws is None else batch | {"mass": self._draws[:, start:end]}
-                start = end
-
-        return self._rows.setdefault(family.reads, RowTally(self.predictions, batches, self._layouts))
+        given = {} if self._draws is None else {"mass": self._draws}
+        return self._rows.setdefault(family.reads, RowTally(self.predictions, family.reads, given, self._layouts))
 
     def ranked(self, index: int | None = None, with_rows: bool = False) -> RankedTally:
         """One class against the rest; by default the positive one."""
@@ -107,23 +101,29 @@ class Tallies:
 
     def _sides(self, index: int, with_rows: bool) -> tuple[Side, Side]:
         predictions = self.predictions
-        if predictions.has("proba"):
-            score = pl.col(proba_column(index))
-        else:
-            score = pl.col("score") if index == predictions.positive else -pl.col("score")
-        if not with_rows:
-            return part_values(predictions, score, index)
-        scores = predictions.collect(predictions.rows.select(score)).to_series().to_numpy()
-        is_own = predictions.array("label") == index
-        return part_rows(scores, is_own, predictions.array_if_any("group"), predictions.groups)
+        has_proba = predictions.has("proba")
+        sign = 1 if has_proba or index == predictions.positive else -1
+        if not with_rows and predictions.size > CHUNK_ROWS:
+            rows, is_own = predictions.rows, pl.col("label") == index
+            queries = [
+                rows.filter(it).select(proba_column(index) if has_proba else "score") for it in (is_own, ~is_own)
+            ]
+            streams = [(batch.to_series().to_numpy() for batch in it.collect_batches(lazy=True)) for it in queries]
+            hits, misses = in_parallel(lambda it: sorted_side(it, predictions.size, sign), streams)
+            return hits, misses
+        score = predictions.array("proba")[:, index] if has_proba else predictions.array("score")
+        is_hit = predictions.array("label") == index
+        if with_rows:
+            return part_rows(score if sign > 0 else -score, is_hit, predictions.array("group"), predictions.groups)
+        hits, misses = (sorted_side([part], len(part), sign) for part in (score[is_hit], score[~is_hit]))
+        return hits, misses
 
     def _ranked_micro(self) -> RankedTally:
         """Every class's score of every row, as if each were a row."""
         predictions, size = self.predictions, len(self.predictions.classes)
 
         def sides() -> tuple[Side, Side]:
-            batches = predictions.batches("label", "score", "proba")
-            scores = np.concatenate([RowChunk(batch, predictions).proba.ravel() for batch in batches])
+            scores = self.rows(RANKING).each(lambda chunk: chunk.proba.ravel())
             is_true = (predictions.array("label")[:, None] == np.arange(size)).ravel()
             group = np.repeat(predictions.array("group"), size) if predictions.has("group") else None
             return part_rows(scores, is_true, group, predictions.groups)
@@ -188,7 +188,7 @@ class Tallies:
 
     def mean_auc(self) -> Array:
         predictions, totals, size = self.predictions, self.class_totals, len(self.predictions.classes)
-        cell = nested(predictions.array_if_any("group"), predictions.array("label"), size)
+        cell = nested(predictions.array("group"), predictions.array("label"), size)
 
         def against_others(index: int) -> Array:
             above = self.ranked(index, with_rows=True).others_above()

@@ -14,18 +14,16 @@ from evalcli.formats.careful import CarefulReading, malformed, read_carefully, u
 from evalcli.formats.dialect import TextRow, csv, filled_rows, find_header, rows_of
 from evalcli.formats.part import HEAD_ROWS, ParsedRows, Request, RowBlock, key
 from evalcli.formats.regularity import is_regular, regular_rows
-from evalcli.formats.text_file import BLOCK_BYTES, HEAD_BYTES, TextBlock, TextFile, TextPart
-from evalcli.options.shared import InputOptions
+from evalcli.formats.text_file import BLOCK_BYTES, HEAD_BYTES, StoredFile, TextBlock, TextPart
 from evalcli.text import quoted
 
 
 class DelimitedPart(TextPart):
     delimiter: str
 
-    def __init__(self, file: TextFile, options: InputOptions) -> None:
-        super().__init__(file)
-        self.options = options
-        raw = file.head()
+    def __init__(self, stored: StoredFile) -> None:
+        super().__init__(stored)
+        raw, options = self.file.head, self.options
         self._lines = [line.decode(errors="replace") for line in raw]
         self.delimiter, header = find_header(self._lines, options.delimiter, options.skip_rows)
         if header is None:
@@ -38,11 +36,10 @@ class DelimitedPart(TextPart):
         self._check_header(header)
         if self._preamble.strip() and options.skip_rows is None:
             self.notes.append(f"Took line {header.start + 1} of {self.name} as the header; --skip-rows overrides.")
-        self.expected_blocks = file.expected_blocks(_block_bytes(len(self.columns)))
+        self.expected_blocks = self.file.expected_blocks(_block_bytes(len(self.columns)))
 
     def _check_header(self, header: TextRow) -> None:
         place = f"{self.name}, line {header.start + 1}"
-        limits.check(len(self.columns), limits.COLUMNS, f"columns in {self.name}")
         try:
             if "\0" in (self._preamble + self._header).decode():
                 raise UsageError(f"{place}: this is not text. If it is, name its encoding with --encoding.")
@@ -64,20 +61,20 @@ class DelimitedPart(TextPart):
     def head(self, index: int) -> list[str]:
         return [row.cells[index] for row in self._head_rows]
 
-    def blocks(self, columns: list[int] | None) -> Iterator["DelimitedBlock"]:
+    def blocks(self, columns: list[int]) -> Iterator["DelimitedBlock"]:
         skip, footer = len(self._preamble + self._header), self.options.skip_footer or 0
         for text in self.file.blocks(skip, self.delimiter, footer, _block_bytes(len(self.columns))):
             yield DelimitedBlock(self, text)
 
     def header_with(self, names: list[str]) -> bytes:
-        cells = io.StringIO()
-        csv.writer(cells, delimiter=self.delimiter, lineterminator=self.line_end).writerow(
-            ["", *names] if names else []
-        )
+        writer = csv.writer(cells := io.StringIO(), delimiter=self.delimiter, lineterminator=self.line_end)
+        writer.writerow(["", *names] if names else [])
         return self._preamble + self._header.rstrip(b"\r\n") + cells.getvalue().encode()
 
     def with_cells(self, records: pl.Series, added: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame([records, *(column.alias(str(place)) for place, column in enumerate(added))])
+        return pl.DataFrame(
+            [records.alias("record"), *(column.alias(str(place)) for place, column in enumerate(added))]
+        )
 
 
 class DelimitedBlock(RowBlock):
@@ -96,18 +93,18 @@ class DelimitedBlock(RowBlock):
     def length(self) -> int:
         return self.text.length()
 
-    def records(self, rows: int) -> pl.DataFrame:
+    def records(self, rows: int) -> pl.Series:
         """Knowing `rows` spares the careful reading of a regular block."""
-        led, lines = self.text.led, self.text.frame()
+        led, lines = self.text.led, self.text.series()
         if len(lines) != rows:
             led = self._without_blank_rows()
-            lines = self.text._replace(led=led).frame()
+            lines = self.text._replace(led=led).series()
         if len(lines) != rows and rows and is_regular(led, self.part.delimiter, rows, len(self.part.columns), False):
-            lines = pl.DataFrame({"line": regular_rows(led)}).cast(pl.String)
+            lines = pl.Series(regular_rows(led)).cast(pl.String)
         if len(lines) != rows:
             whole = ["".join(self._careful.lines[row.start : row.end]).removesuffix("\n") for row in self._careful.rows]
-            lines = pl.DataFrame({"line": whole}, {"line": pl.String})
-        return lines.select(pl.col("line").str.strip_chars_end("\r")) if b"\r" in led else lines
+            lines = pl.Series(whole, dtype=pl.String)
+        return lines.str.strip_chars_end("\r") if b"\r" in led else lines
 
     def _without_blank_rows(self) -> bytes:
         """Among quotes, a blank line could be part of a cell, so only those at the end go."""

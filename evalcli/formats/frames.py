@@ -2,76 +2,62 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from evalcli import limits
 from evalcli.errors import UsageError
 from evalcli.formats.part import HEAD_ROWS, ParsedRows, Request, RowBlock, TablePart, key
+from evalcli.formats.text_file import StoredFile
 from evalcli.text import quoted, visible
 
 _BLOCK_ROWS = 1 << 18
 
 
-def is_parquet(magic: bytes) -> bool:
-    return magic.startswith(b"PAR1") and not magic.decode("latin-1").isprintable()
+@contextmanager
+def explained(failure: str) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise UsageError(f"{failure}: {visible(str(error).partition(chr(10))[0])}") from None
 
 
-def parquet_part(path: Path, name: str) -> "FramePart":
-    return FramePart(pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False), name, path)
+def open_parquet(file: StoredFile) -> "FramePart | None":
+    if not file.magic.startswith(b"PAR1") or file.magic.decode("latin-1").isprintable():
+        return None
+    return FramePart(pl.scan_parquet(file.path.resolve(), glob=False, hive_partitioning=False), file.name, file.path)
 
 
 class FramePart(TablePart):
     unit = "row"
     suffix = ".parquet"
 
-    def __init__(self, frame: pl.DataFrame | pl.LazyFrame, name: str, path: Path | None = None) -> None:
-        self.frame, self.name, self.path = frame, name, path
-        with self._explained():
+    def __init__(self, frame: pl.LazyFrame, name: str, path: Path | None = None) -> None:
+        self.frame, self.name, self.path, self.notes = frame, name, path, []
+        with explained(f"Cannot read {name}"):
             schema = frame.collect_schema()
+            self._head = frame.head(HEAD_ROWS).collect()
         self.columns, self.types = schema.names(), schema.dtypes()
-        limits.check(len(self.columns), limits.COLUMNS, f"columns in {name}")
-
-    @cached_property
-    def _head(self) -> pl.DataFrame:
-        with self._explained():
-            return self.frame.lazy().head(HEAD_ROWS).collect()
 
     def head(self, index: int) -> list[str]:
         return _as_text(self._head.to_series(index), self.name).fill_null("").to_list()
 
-    def blocks(self, columns: list[int] | None) -> Iterator["FrameBlock"]:
-        chosen = range(len(self.columns)) if columns is None else columns
-        with self._explained():
-            narrow = self.frame if columns is None else self.frame.select(pl.nth(columns))
-            if isinstance(narrow, pl.DataFrame):
-                frames = narrow.iter_slices(_BLOCK_ROWS)
-            else:
-                frames = narrow.collect_batches(chunk_size=_BLOCK_ROWS)
-            yield from (
-                FrameBlock(frame, {at: place for place, at in enumerate(chosen)}, self.name) for frame in frames
-            )
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            raise UsageError(f"Cannot read {self.name}: {visible(str(error).partition(chr(10))[0])}") from None
+    def blocks(self, columns: list[int]) -> Iterator["FrameBlock"]:
+        with explained(f"Cannot read {self.name}"):
+            for frame in self.frame.select(pl.nth(columns)).collect_batches(chunk_size=_BLOCK_ROWS):
+                yield FrameBlock(dict(zip(columns, frame, strict=True)), self.name)
 
 
 class FrameBlock(RowBlock):
-    def __init__(self, frame: pl.DataFrame, places: dict[int, int], source: str) -> None:
-        self.frame, self.places, self.source = frame, places, source
+    def __init__(self, columns: dict[int, pl.Series], source: str) -> None:
+        self.columns, self.source = columns, source
 
     def parse(self, request: Request) -> ParsedRows:
         return ParsedRows(pl.DataFrame([self._column(at, request).alias(key(at)) for at in request.columns]))
 
     def _column(self, index: int, request: Request) -> pl.Series:
-        column = self.frame.to_series(self.places[index])
+        column = self.columns[index]
         if index not in request.texts and (column.dtype.is_integer() or column.dtype in (pl.Float64, pl.Boolean)):
             return column.cast(pl.Float64)
         # Float32 and Decimal go by their spelling too, so that a Float32 0.3 is at a threshold of 0.3.
@@ -82,10 +68,7 @@ class FrameBlock(RowBlock):
         return row
 
     def length(self) -> int:
-        return len(self.frame)
-
-    def records(self, rows: int) -> pl.DataFrame:
-        return self.frame
+        return len(next(iter(self.columns.values())))
 
 
 def _as_text(column: pl.Series, source: str) -> pl.Series:

@@ -7,43 +7,39 @@ from typing import Any
 
 import polars as pl
 
-from evalcli import limits
 from evalcli.errors import UsageError
 from evalcli.formats.part import HEAD_ROWS, ParsedRows, Request, RowBlock, key
-from evalcli.formats.text_file import BLOCK_BYTES, TextBlock, TextFile, TextPart
-from evalcli.options.shared import InputOptions
+from evalcli.formats.text_file import BLOCK_BYTES, StoredFile, TextBlock, TextPart
 from evalcli.text import quoted
 
 _NOT_AN_OBJECT = "this is not a JSON object on a line of its own, as JSON Lines needs"
 
 
-def is_json_lines(file: TextFile) -> bool:
-    if {".jsonl", ".ndjson"} & {suffix.lower() for suffix in file.path.suffixes[-2:]}:
-        return True
-    start = b"".join(b"".join(file.head()[:5])[:200].split())
-    return start.startswith((b'{"', b'[{"'))
+def open_json_lines(stored: StoredFile) -> "JsonLinesPart | None":
+    is_named_so = {".jsonl", ".ndjson"} & {suffix.lower() for suffix in stored.path.suffixes[-2:]}
+    start = b"".join(b"".join(stored.text.head[:5])[:200].split())
+    return JsonLinesPart(stored) if is_named_so or start.startswith((b'{"', b'[{"')) else None
 
 
 class JsonLinesPart(TextPart):
     suffix = ".jsonl"
 
-    def __init__(self, file: TextFile, options: InputOptions) -> None:
-        super().__init__(file)
-        self.expected_blocks = file.expected_blocks(BLOCK_BYTES)
-        lines, skipped = file.head(), options.skip_rows or 0
+    def __init__(self, stored: StoredFile) -> None:
+        super().__init__(stored)
+        self.expected_blocks = self.file.expected_blocks(BLOCK_BYTES)
+        lines, skipped = self.file.head, self.options.skip_rows or 0
         self.start = skipped + 1
-        self._skip_bytes, self._footer = sum(map(len, lines[:skipped])), options.skip_footer or 0
+        self._skip_bytes, self._footer = sum(map(len, lines[:skipped])), self.options.skip_footer or 0
         self._head, broken = _objects(lines[skipped : skipped + HEAD_ROWS])
         if not self._head:
             problem = " is empty" if broken is None else f", line {self.start + broken}: {_NOT_AN_OBJECT}"
             raise UsageError(f"{self.name}{problem}.")
         self.columns = list(dict.fromkeys(name for row in self._head for name in row))
-        limits.check(len(self.columns), limits.COLUMNS, f"columns in {self.name}")
 
     def head(self, index: int) -> list[str]:
         return [_as_text(row.get(self.columns[index])) for row in self._head]
 
-    def blocks(self, columns: list[int] | None) -> Iterator["JsonLinesBlock"]:
+    def blocks(self, columns: list[int]) -> Iterator["JsonLinesBlock"]:
         return (JsonLinesBlock(self.columns, text) for text in self.file.blocks(self._skip_bytes, None, self._footer))
 
     def with_cells(self, records: pl.Series, added: pl.DataFrame) -> pl.DataFrame:
@@ -83,8 +79,9 @@ class JsonLinesBlock(RowBlock):
     def length(self) -> int:
         return self.text.length()
 
-    def records(self, rows: int) -> pl.DataFrame:
-        return self.text.frame().select(pl.col("line").str.strip_chars()).filter(pl.col("line") != "")
+    def records(self, rows: int) -> pl.Series:
+        lines = self.text.series().str.strip_chars()
+        return lines.filter(lines != "")
 
 
 def _objects(lines: list[bytes]) -> tuple[list[dict[str, Any]], int | None]:

@@ -13,8 +13,9 @@ import polars as pl
 
 from evalcli.errors import UsageError
 from evalcli.formats.frames import FramePart, from_pandas
-from evalcli.formats.registry import StoredFile, open_part
+from evalcli.formats.registry import open_part
 from evalcli.formats.table import InputTable
+from evalcli.formats.text_file import StoredFile
 from evalcli.options.shared import InputOptions
 from evalcli.text import natural_key
 
@@ -36,11 +37,11 @@ def open_table(source: Any, options: InputOptions) -> InputTable:
         raise UsageError(f"Cannot read {name}: {error.strerror}.") from None
 
 
-def _as_polars(frame: Any) -> pl.DataFrame | pl.LazyFrame:
+def _as_polars(frame: Any) -> pl.LazyFrame:
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        return frame
+        return frame.lazy()
     if hasattr(frame, "iloc") and hasattr(frame, "columns"):
-        return from_pandas(frame)
+        return from_pandas(frame).lazy()
     raise UsageError(f"Expected a path, or a polars or pandas data frame, not {type(frame).__name__}.")
 
 

@@ -50,10 +50,6 @@ class RowBlock(ABC):
     def length(self) -> int:
         """How many lines it has."""
 
-    @abstractmethod
-    def records(self, rows: int) -> pl.DataFrame:
-        """Its rows, whole and as they were written. `rows` is their number at the first reading."""
-
 
 class TablePart(ABC):
     name: str
@@ -61,7 +57,7 @@ class TablePart(ABC):
     suffix: str
     columns: list[str]
     types: Sequence[pl.DataType] = ()  # in a format that has types
-    notes: Sequence[str] = ()
+    notes: list[str]
     delimiter: str | None = None
     encoding: str | None = None
     # What a message calls a position, and the position of the first block.
@@ -74,5 +70,5 @@ class TablePart(ABC):
         """The first cells of a column, as text."""
 
     @abstractmethod
-    def blocks(self, columns: list[int] | None) -> Iterator[RowBlock]:
-        """Blocks that hold at least these columns, or all for None."""
+    def blocks(self, columns: list[int]) -> Iterator[RowBlock]:
+        """Blocks that hold at least these columns."""

@@ -4,6 +4,7 @@ Polars pads short rows, and lets two stray quotes swallow the rows between them.
 for each byte, 64 to a word.
 """
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -36,6 +37,24 @@ def regular_rows(led: bytes) -> list[bytes]:
     """The rows of a regular block, whose quoted cells may hold line breaks."""
     ends = _places(_mask(led, _LF) & ~_inside(_mask(led, _QUOTE)))
     return [led[start + 1 : end] for start, end in pairwise(ends.tolist())]
+
+
+def last_row_end(led: bytes, delimiter: str) -> int:
+    """Where the last whole row ends, among whole lines that start outside any cell."""
+    last = led.rfind(b'"') + 1
+    before_run = len(led[max(last - 99, 0) : last].rstrip(b'"')) + max(last - 99, 0)
+    if (last - before_run) % 2 and led[before_run - 1] not in f'{delimiter}\n" '.encode():
+        # Those quotes cannot open a cell, and one of them is not doubled, so no cell is open after them.
+        return len(led)
+    quotes, ends = _mask(led, _QUOTE), _mask(led, _LF)
+    inside = _inside(quotes)
+    if (quotes & inside & ~_moved_on(quotes | ends | _mask(led, ord(delimiter)))).any():
+        # Counting quotes fails where one stands inside a plain cell, as in 12" pipe.
+        cell = rb'(?<![^%b\n]) *+"(?:[^"]++|"")*+"?' % re.escape(delimiter.encode())
+        return re.sub(cell, lambda match: b" " * len(match[0]), led).rfind(b"\n") + 1
+    ends &= ~inside
+    word = int(np.flatnonzero(ends)[-1])
+    return word * 64 + int(ends[word]).bit_length()
 
 
 def _mask(data: bytes, byte: int) -> Array:

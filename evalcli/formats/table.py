@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import polars as pl
 
+from evalcli import limits
 from evalcli.errors import UsageError
 from evalcli.formats.part import Request, RowBlock, TablePart
 from evalcli.parallel import in_parallel, thread_count
@@ -24,7 +25,12 @@ class InputTable:
         self.name, self.parts = name, parts
         self.serial = next(_serials)  # rises in the order of opening
         self.columns = parts[0].columns
+        limits.check(len(self.columns), limits.COLUMNS, f"columns in {name}")
         self.notes = [note for part in parts[:3] for note in part.notes]
+        # What the reading finds: the rows in each block, and the decimal mark.
+        self.block_rows: list[int] = []
+        self.decimal: str | None = None
+        self._stamps = self._stamp()
         self._folded = [fold(column) for column in self.columns]
         # numpy writes its header as a comment.
         self._folded[:1] = [name.removeprefix("# ") for name in self._folded[:1]]
@@ -38,6 +44,17 @@ class InputTable:
     @property
     def paths(self) -> list[Path]:
         return [part.path for part in self.parts if part.path]
+
+    @property
+    def rows(self) -> int:
+        return sum(self.block_rows)
+
+    def _stamp(self) -> list[tuple[int, int] | None]:
+        return [(it.st_size, it.st_mtime_ns) if (it := path.exists() and path.stat()) else None for path in self.paths]
+
+    def check_unchanged(self) -> None:
+        if self._stamp() != self._stamps:
+            raise self.changed()
 
     def head(self, index: int) -> list[str]:
         """A column's first cells, trimmed. Empty ones are left out."""
@@ -69,10 +86,10 @@ class InputTable:
             )
         return index
 
-    def blocks(self, columns: list[int] | None) -> Iterator[RowBlock]:
+    def blocks(self, columns: list[int]) -> Iterator[RowBlock]:
         return (block for part in self.parts for block in part.blocks(columns))
 
-    def scan(self, work: Callable[[RowBlock], R], columns: list[int] | None) -> Iterator[R]:
+    def scan(self, work: Callable[[RowBlock], R], columns: list[int]) -> Iterator[R]:
         # These threads mostly wait for polars' own, so a few more than the cores keep those busy.
         return self.tracked(in_parallel(work, self.blocks(columns), thread_count() + 1), "Reading")
 
@@ -80,14 +97,15 @@ class InputTable:
         expected = [part.expected_blocks for part in self.parts]
         return tracked(results, doing, None if None in expected else sum(filter(None, expected)))
 
-    def place(self, row: int, column: int | None) -> str:
-        """Where a row stands. This reads the table again, so that a clean read need not count lines."""
+    def locate(self, row: int, column: int | None) -> tuple[str, str]:
+        """Where a row stands, and its cell. This reads the table again, so that a clean read need not count lines."""
         request = Request(texts=frozenset({column or 0}))
         for part in self.parts:
             position = part.start
             for block, parsed in in_parallel(lambda block: (block, block.parse(request)), part.blocks(request.columns)):
                 if row < len(parsed.frame) or parsed.problem:
-                    return f"{part.name}, {part.unit} {position + block.offset(row)}"
+                    cell = parsed.frame.item(row, 0) if row < len(parsed.frame) else None
+                    return f"{part.name}, {part.unit} {position + block.offset(row)}", (cell or "").strip()
                 row -= len(parsed.frame)
                 position += block.length()
         raise self.changed()
@@ -102,15 +120,17 @@ class Fault(NamedTuple):
     table: InputTable
     row: int
     column: int | None
-    problem: str
+    problem: str | Callable[[str], str]  # a function is given the cell as it was written
     fix: tuple[str, ...] = ()
     is_at_row: bool = True  # if not, it is about the column, and was noticed by this row
 
     def error(self) -> UsageError:
-        place = self.table.place(self.row, self.column) if self.is_at_row else self.table.name
+        place, cell = self.table.locate(self.row, self.column) if self.is_at_row else (self.table.name, "")
         if self.column is not None:
             place += f", column {quoted(self.table.columns[self.column])}"
-        return UsageError(f"{place}: {self.problem}.", self.fix)
+        return UsageError(
+            f"{place}: {self.problem if isinstance(self.problem, str) else self.problem(cell)}.", self.fix
+        )
 
 
 def fold(name: str) -> str:

@@ -4,17 +4,19 @@ import codecs
 import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import chardet
-import numpy as np
 import polars as pl
 from zlib_ng import gzip_ng, zlib_ng
 
 from evalcli import limits
 from evalcli.errors import UsageError
 from evalcli.formats.part import TablePart
+from evalcli.formats.regularity import last_row_end
+from evalcli.options.shared import InputOptions
 
 BLOCK_BYTES = 1 << 22
 HEAD_BYTES = 1 << 17
@@ -37,9 +39,20 @@ class TextBlock(NamedTuple):
     def lines(self) -> list[bytes]:
         return self.led.split(b"\n")[1:-1]
 
-    def frame(self) -> pl.DataFrame:
+    def series(self) -> pl.Series:
         """A row for each line."""
-        return pl.read_lines(self.led).slice(1)
+        return pl.read_lines(self.led).to_series().slice(1)
+
+
+class StoredFile:
+    def __init__(self, path: Path, name: str, options: InputOptions) -> None:
+        self.path, self.name, self.options = path, name, options
+        with path.open("rb") as file:
+            self.magic = file.read(8)
+
+    @cached_property
+    def text(self) -> "TextFile":
+        return TextFile(self.path, self.name, self.magic.startswith(b"\x1f\x8b"), self.options.encoding)
 
 
 class TextFile:
@@ -48,10 +61,10 @@ class TextFile:
         start = next(self._stored(BLOCK_BYTES), b"")
         self.encoding = codecs.lookup(encoding or _detect(start)).name
         self.big_endian = start.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
-        self.mac_line_ends = False
-        first_end = re.search(rb"\r+\n?|\n", next(self._chunks(BLOCK_BYTES), b""))
+        first_end = re.search(rb"\r+\n?|\n", start if self.is_utf8 else next(self._transcoded(BLOCK_BYTES), b""))
         self.mac_line_ends = bool(first_end and not first_end[0].endswith(b"\n"))
         self.notes = [] if encoding or self.is_utf8 else [f"Read {name} as {self.encoding}; --encoding overrides."]
+        self.head = self._head()
 
     @property
     def is_utf8(self) -> bool:
@@ -60,7 +73,7 @@ class TextFile:
     def expected_blocks(self, size: int) -> int | None:
         return None if self.gzipped else self.path.stat().st_size // size + 1
 
-    def head(self) -> list[bytes]:
+    def _head(self) -> list[bytes]:
         """The first lines, each with its line end."""
         data = b""
         for chunk in self._chunks(HEAD_BYTES * 4):
@@ -132,13 +145,14 @@ class TextFile:
 
 
 class TextPart(TablePart):
-    """A part whose records are lines of text."""
+    """A part whose records are lines of text. Its blocks also have `records(rows)`: their rows as they were written,
+    given how many there were at the first reading."""
 
     line_end = "\n"
 
-    def __init__(self, file: TextFile) -> None:
-        self.file, self.name, self.path, self.encoding = file, file.name, file.path, file.encoding
-        self.notes: list[str] = list(file.notes)
+    def __init__(self, stored: StoredFile) -> None:
+        self.file, self.name, self.path, self.options = stored.text, stored.name, stored.path, stored.options
+        self.encoding, self.notes = self.file.encoding, list(self.file.notes)
 
     def header_with(self, names: list[str]) -> bytes:
         """What stands above the first record, with more columns named."""
@@ -151,7 +165,7 @@ class TextPart(TablePart):
 
 def _detect(start: bytes) -> str:
     # ASCII says nothing about the encoding, and long runs of digits mislead the detector.
-    evidence = start[np.append(np.frombuffer(start, np.uint8) > 127, True).argmax() :]
+    evidence = start.lstrip(bytes(range(128))) if not start.isascii() else b""
     return chardet.detect(evidence, prefer_superset=True)["encoding"] or "utf-8"
 
 
@@ -169,31 +183,9 @@ def _whole_records(chunks: Iterator[bytes], skip_bytes: int, delimiter: str | No
             continue
         data, rest = b"".join([LEAD, rest, memoryview(chunk)[:end]]), chunk[end:]
         if delimiter and b'"' in data:
-            end = _last_record_end(data, delimiter)
+            end = last_row_end(data, delimiter)
             data, rest = data[:end], data[end:] + rest
         if data != LEAD:
             yield data
     if rest:
         yield LEAD + rest.removesuffix(b"\n") + b"\n"
-
-
-def _last_record_end(data: bytes, delimiter: str) -> int:
-    """The data is whole lines, and starts outside any cell."""
-    before_cell = f'{delimiter}\n" '.encode()
-    if data[data.rfind(b'"') - 1] not in before_cell:
-        # That quote cannot open a cell or be half of a doubled one, so no cell is open after it.
-        return len(data)
-    text = np.frombuffer(data, np.uint8)
-    quotes = np.flatnonzero(text == ord('"'))
-    if not np.isin(text.take(quotes[::2] - 1), list(before_cell[:3]), kind="table").all():
-        return _last_end_outside_quoted_cells(data, delimiter)
-    end = len(data)
-    while (before := int(quotes.searchsorted(end))) % 2:
-        end = data.rfind(b"\n", 0, int(quotes[before - 1])) + 1
-    return end
-
-
-def _last_end_outside_quoted_cells(data: bytes, delimiter: str) -> int:
-    """Counting quotes fails where one stands inside a plain cell, as in 12" pipe."""
-    cell = rb'(?<![^%b\n]) *+"(?:[^"]++|"")*+"?' % re.escape(delimiter.encode())
-    return re.sub(cell, lambda match: b" " * len(match[0]), data).rfind(b"\n") + 1

@@ -63,7 +63,7 @@ class _Drawer:
     """Draws rows, or whole clusters, with replacement."""
 
     def __init__(self, distinct: Predictions) -> None:
-        mass, weight = distinct.array("mass"), distinct.array_if_any("weight")
+        mass, weight = distinct.array("mass"), distinct.array("weight")
         self._cluster = None
         self._counts, self._factor = distinct.array("count"), weight
         squares = mass if weight is None else mass * weight

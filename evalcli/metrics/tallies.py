@@ -79,8 +79,12 @@ class ClassPairs(Protocol):
 class Chunk(Protocol):
     """Some rows."""
 
+    label: Array
+    is_binary: bool
+
     @property
-    def label(self) -> Array: ...
+    def column(self) -> Callable[[str], Array]:
+        """Any column that the metric's family reads."""
 
     @property
     def pred(self) -> Array: ...
@@ -96,9 +100,6 @@ class Chunk(Protocol):
     @property
     def forecast(self) -> tuple[Array, Array]:
         """The probability of an event, and whether it happened: the positive class, or else the likeliest class."""
-
-    @property
-    def is_binary(self) -> bool: ...
 
     def spread(self, values: Array) -> Array:
         """From a value for each group to a value for each row."""

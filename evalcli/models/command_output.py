@@ -5,10 +5,10 @@ from pathlib import Path
 import polars as pl
 
 from evalcli.columns import roles
-from evalcli.columns.checked import CheckedRows
+from evalcli.columns.checked import CheckedRows, looked_up
 from evalcli.columns.class_names import Classes, DistinctValues
 from evalcli.columns.column import Column, Kind
-from evalcli.columns.missing import first_fault
+from evalcli.columns.missing import refuse_faults
 from evalcli.columns.outputs import ModelColumns
 from evalcli.columns.proba_columns import find_proba
 from evalcli.columns.reading import read_columns
@@ -26,10 +26,10 @@ _AS_WRITTEN = InputOptions(skip_rows=0, skip_footer=0)
 def read_command_output(path: Path, truth: Truth, test_rows: int) -> Predicted:
     table = open_table(path, _AS_WRITTEN)
     columns = _choose_columns(table, truth)
-    rows = read_columns(table, columns.used, _AS_WRITTEN)
+    numbers = [column for column in columns.used if not column.is_coded]
+    rows = read_columns(table, numbers, _AS_WRITTEN, columns.used)
     stray = _unknown_class(rows, columns.pred, truth.classes) if columns.pred and truth.classes else None
-    if fault := first_fault(rows, [it for it in columns.used if not it.is_coded], False, others=[stray]):
-        raise fault.error()
+    refuse_faults(rows, numbers, False, [stray])
     if rows.size != test_rows:
         raise UsageError(f"{counted(rows.size, 'row')} for {counted(test_rows, 'test row')}")
     return Predicted(
@@ -63,7 +63,7 @@ def _choose_columns(table: InputTable, truth: Truth) -> ModelColumns:
 
 
 def _unknown_class(rows: CheckedRows, column: Column, classes: Classes) -> Fault | None:
-    found = rows.first_named(column, pl.Series([classes.find(name) is None for name in rows.names[column]]))
-    if found is None:
-        return None
-    return column.fault(found[0], f"{quoted(found[1])} is none of the classes {listed(classes.names)}")
+    is_unknown = looked_up(pl.Series([classes.find(name) is None for name in rows.names[column]]), column.expr)
+    return rows.first_fault(
+        column, is_unknown, lambda it: f"{quoted(it)} is none of the classes {listed(classes.names)}"
+    )

@@ -6,15 +6,14 @@ import polars as pl
 
 from evalcli.arrays import Array
 from evalcli.columns import roles
-from evalcli.columns.checked import CheckedRows
+from evalcli.columns.checked import CheckedRows, source_row
 from evalcli.columns.class_names import DistinctValues
 from evalcli.columns.column import Column, Kind
-from evalcli.columns.conversion import with_numbers
 from evalcli.columns.join import first_repeat
-from evalcli.columns.missing import complete_rows, first_fault
+from evalcli.columns.missing import complete_rows, first_word, refuse_faults
 from evalcli.columns.needs import Needs
 from evalcli.columns.outputs import kept_values
-from evalcli.columns.reading import read_columns
+from evalcli.columns.reading import as_numbers, read_columns
 from evalcli.formats.table import InputTable
 from evalcli.models.training_table import Feature, TrainingTable, choose_columns, training_table
 from evalcli.options.commands import RunOptions
@@ -45,14 +44,13 @@ def read_run_input(table: InputTable, options: RunOptions, needs: Needs, with_ce
     ids, groups = roles.find_id(table, options.id), table.index(options.group, "--group") if options.group else None
     written = [*(it.place for it in chosen.features), chosen.label] if with_cells else []
     texts = {at: Column(table, at, Kind.TEXT) for at in (*written, ids, groups) if at is not None}
-    rows = read_columns(table, [label, *chosen.features, *placing.to_read, *texts.values()], options)
+    rows = read_columns(table, [label], options, [*chosen.features, *placing.to_read, *texts.values()])
     # Features may have gaps, which each model fills.
-    if fault := first_fault(rows, chosen.features, True, others=[first_fault(rows, [label], options.drop_missing)]):
-        raise fault.error()
+    refuse_faults(rows, [label], options.drop_missing, [first_word(rows, column) for column in chosen.features])
     rows = complete_rows(placing.place(rows), [label], options.drop_missing)
     task = declared or decide_task(Evidence(kept_values(rows, label), options.match), needs)
     if label.kind is not task.outcome:
-        rows, label = with_numbers(rows, [label]), label.read_as(task.outcome)
+        rows, label = as_numbers(rows, [label]), label.read_as(task.outcome)
         rows = complete_rows(rows, [label], options.drop_missing)
     training = training_table(rows, label, chosen, task, options)
     cells = [
@@ -66,7 +64,7 @@ def read_run_input(table: InputTable, options: RunOptions, needs: Needs, with_ce
 
 
 def _ids(rows: CheckedRows, table: InputTable, column: Column | None, is_grouped: bool) -> tuple[pl.Series, list[str]]:
-    numbers = rows.source_rows(table) + 1
+    numbers = rows.series(source_row(table)) + 1
     if column is None:
         return numbers, []
     ids = rows.series(column.expr)

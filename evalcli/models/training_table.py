@@ -124,7 +124,7 @@ def training_table(
         task, truth = learned, learned.truth_of(classes, options.positive)
     own = Feature(label.name, rows.series(truth.values(rows, label)).to_numpy(), list(truth.names) or None)
     features = _features(rows, chosen.features, options.decimal, chosen.all_categories)
-    return TrainingTable(task, truth, own, features, sum(rows.block_rows[label.table]) - rows.size, chosen.notes)
+    return TrainingTable(task, truth, own, features, label.table.rows - rows.size, chosen.notes)
 
 
 def _features(rows: CheckedRows, columns: list[Column], decimal: str | None, all_categories: bool) -> list[Feature]:

@@ -1,13 +1,14 @@
 """The critical-difference diagram, with a row for each model."""
 
 from rich.cells import cell_len
-from rich.text import Text
 
-from evalcli.report.screen import Line, Screen, unwrapped
+from evalcli.report.screen import Line, Screen
 from evalcli.results import Friedman
 
+CAPTION = "A bar joins models closer than the critical difference, {:.2f}."
 
-def diagram_lines(friedman: Friedman, screen: Screen) -> list[Text]:
+
+def diagram_lines(friedman: Friedman, screen: Screen) -> list[Line]:
     ranks = sorted(((rank, screen.safe(name)) for name, rank in friedman.ranks.items()), key=lambda item: item[0])
     dot, faint, bar, floor, notch = "*.=-+" if screen.ascii else "●·━─┬"
     margin = max(cell_len(name) for _, name in [*ranks, (0, "mean rank")]) + 7
@@ -27,8 +28,7 @@ def diagram_lines(friedman: Friedman, screen: Screen) -> list[Text]:
         lines.append([(label, ""), (faint * place(rank), "dim"), (dot, "cyan")])
     for first, last in _cliques([rank for rank, _ in ranks], friedman.critical_difference):
         lines.append([(" " * (margin + place(first)), ""), (bar * (place(last) - place(first) + 1), "yellow")])
-    caption = f"A bar joins models closer than the critical difference, {friedman.critical_difference:.2f}."
-    return [*map(unwrapped, lines), screen.text(caption, "dim")]
+    return lines
 
 
 def _cliques(ranks: list[float], critical_difference: float) -> list[tuple[float, float]]:

@@ -1,18 +1,20 @@
 """Blocks for a terminal. A number is never cut short: a table that is too wide is broken into panels."""
 
+import io
 from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.cells import cell_len
-from rich.console import RenderableType
+from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from evalcli.report.document import Block, Charts, Paragraph, RankDiagram, TextTable, Verdict
-from evalcli.report.screen import Screen, unwrapped
+from evalcli.report.screen import Line, Screen
 
 _STYLES = {"": "", "title": "bold", "faint": "dim", "strong": "bold", "good": "green", "bad": "bold red"}
 _ASCII_HEAD = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
+_NEVER_WRAPPED = 1 << 24
 _GAP = 2
 _NARROWEST_WRAPPED = 20
 
@@ -23,7 +25,23 @@ def terminal_text(blocks: Sequence[Block], screen: Screen) -> str:
         if place and not _continues(blocks[place - 1], block):
             parts.append(Text())
         parts += _rendered(block, screen)
-    return screen.render(parts)
+    return _printed(parts, screen)
+
+
+def message_text(label: str, style: str, lines: list[str], screen: Screen) -> str:
+    return _printed([Text.assemble((label, style), " ", lines[0]), *map(Text, lines[1:])], screen)
+
+
+def _printed(parts: list[RenderableType], screen: Screen) -> str:
+    out, width = io.StringIO(), screen.width if screen.fits else _NEVER_WRAPPED
+    console = Console(file=out, width=width, height=25, force_terminal=screen.has_colour, force_jupyter=False)
+    for part in parts:
+        console.print(part, crop=False)
+    return "".join(line.rstrip(" ") + "\n" for line in out.getvalue().splitlines())
+
+
+def _unwrapped(line: Line) -> Text:
+    return Text.assemble(*line, no_wrap=True, overflow="ignore")
 
 
 def _continues(before: Block, block: Block) -> bool:
@@ -38,13 +56,14 @@ def _rendered(block: Block, screen: Screen) -> Iterator[RenderableType]:
     elif isinstance(block, Charts):
         from evalcli.report.text_charts import chart_lines
 
-        yield from map(unwrapped, chart_lines(block.curves, screen))
+        yield from map(_unwrapped, chart_lines(block.curves, screen))
     elif isinstance(block, RankDiagram):
-        from evalcli.report.rank_diagram import diagram_lines
+        from evalcli.report.rank_diagram import CAPTION, diagram_lines
 
-        yield from diagram_lines(block.friedman, screen)
+        yield from map(_unwrapped, diagram_lines(block.friedman, screen))
+        yield Text(CAPTION.format(block.friedman.critical_difference), "dim")
     else:
-        yield screen.text(block.text, _STYLES[block.tone])
+        yield Text(screen.safe(block.text), _STYLES[block.tone])
 
 
 def _tables(table: TextTable, screen: Screen) -> Iterator[RenderableType]:
@@ -55,7 +74,7 @@ def _tables(table: TextTable, screen: Screen) -> Iterator[RenderableType]:
         yield from _tables(table.narrow, screen)
         return
     if table.title:
-        yield screen.text(table.title, "bold")
+        yield Text(screen.safe(table.title), "bold")
     if not table.rows:
         return
     if screen.fits and excess > 0 and table.is_words(len(widths) - 1) and widths[-1] - excess >= _NARROWEST_WRAPPED:

@@ -17,7 +17,7 @@ from evalcli.arrays import Array
 from evalcli.errors import UsageError
 from evalcli.files import staged
 from evalcli.formats.copying import Copier
-from evalcli.formats.registry import format_of
+from evalcli.formats.registry import BY_SUFFIX
 from evalcli.formats.table import InputTable
 from evalcli.options.commands import SplitOptions
 from evalcli.progress import tracked
@@ -38,7 +38,7 @@ def destination(table: InputTable, options: SplitOptions, is_frame: bool) -> Pat
     if options.output:
         suffix = Path(options.output.name.lower().removesuffix(".gz")).suffix
         is_packed_binary = not first.encoding and options.output.suffix == ".gz"
-        if is_packed_binary or suffix == ".xlsx" or format_of(suffix) not in (None, format_of(first.suffix)):
+        if is_packed_binary or suffix == ".xlsx" or BY_SUFFIX.get(suffix) not in (None, BY_SUFFIX[first.suffix]):
             raise UsageError(
                 f"A split keeps its input's format, so name the output *{first.suffix}, not {options.output}."
             )

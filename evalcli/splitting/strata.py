@@ -11,9 +11,9 @@ from evalcli.columns import advice, roles
 from evalcli.columns.checked import CheckedRows, looked_up
 from evalcli.columns.class_names import Classes, DistinctValues
 from evalcli.columns.column import Column, Kind
-from evalcli.columns.conversion import with_numbers
 from evalcli.columns.groups import MISSING_GROUP, Levels, by_name, cross
 from evalcli.columns.missing import all_values, complete_rows, missing_names
+from evalcli.columns.reading import as_numbers
 from evalcli.columns.times import with_time_ranks
 from evalcli.formats.table import InputTable
 from evalcli.options.shared import Labelled, Scheme
@@ -61,6 +61,7 @@ class SplitColumns:
         self._group = [Column(table, table.index(scheme.group, "--group"), Kind.KEYS)] if scheme.group else []
         self._time = [Column(table, table.index(scheme.time, "--time"), Kind.TEXT)] if scheme.time else []
         self.to_read = [*self._strata, *self._group, *self._time]
+        self.required = [*self._stratified, *self._group]
         self._names: list[str] = []
 
     def _stratum(self, index: int) -> Column:
@@ -81,20 +82,20 @@ class SplitColumns:
         if not self._scheme.stratify:
             self._strata = [it for it in self._strata if not all_values(rows, [it]).is_continuous]
         late = [it for it in self._strata if it.is_coded and _are_many_numbers(all_values(rows, [it]))]
-        rows = with_numbers(rows, late)
+        rows = as_numbers(rows, late)
         self._strata = [it.read_as(Kind.NUMBERS) if it in late else it for it in self._strata]
-        if self._time and not rows.stopped_by:
+        if self._time:
             rows = with_time_ranks(rows, self._time[0], self._scheme.time_format, self._options.decimal)
         times = [column.read_as(Kind.NUMBERS) for column in self._time]
         rows = complete_rows(rows, [*self._stratified, *self._group, *times], self._options.drop_missing)
-        columns = {"time": times[0].expr} if times else {}
+        columns = {"time": times[0].expr.cast(pl.UInt32)} if times else {}
         if self._group and rows.size:
             columns["group"] = by_name(rows, self._group[0])
         if self._strata and rows.size:
             layers = [self._levels(rows, column) for column in self._strata]
             columns["stratum"], names = layers[0] if len(layers) == 1 else cross(rows, layers)
             self._names = ["/".join(each) for each in names]
-        return rows.with_columns(**columns)
+        return rows._replace(frame=rows.frame.with_columns(**columns))
 
     def _levels(self, rows: CheckedRows, column: Column) -> Levels:
         if not column.is_coded:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from evalcli.columns.checked import looked_up
 from evalcli.columns.class_names import OTHER, Classes
 from evalcli.columns.outputs import ModelColumns, Outputs
 from evalcli.engine.predictions import Predictions, proba_column
@@ -59,7 +60,7 @@ class Binary(Classification):
             model.predictions = model.predictions.with_columns(pred=truth.values(inputs.rows, columns.pred))
         if columns.score:
             model.predictions = replace(model.predictions.with_columns(score=columns.score.expr), logits=logits)
-            model.has_probabilities = are_probabilities(inputs, [columns.score.expr])
+            model.has_probabilities = not needs.scores_only and are_probabilities(inputs, [columns.score.expr])
             if columns.pred and model.has_probabilities and not (logits or inputs.options.score):
                 _refuse_confidence(model.predictions, columns.score.name, columns.score.table.name)
         elif columns.proba:
@@ -120,14 +121,16 @@ def _third_class(classes: Classes, inputs: Inputs) -> UsageError:
     rows = inputs.rows
     in_truth = {classes.identity(name) for column in inputs.labels for name in rows.present(column)}
     preds = [model.pred for model in inputs.models if model.pred] if len(in_truth) <= 2 else []
+    problem = (
+        f"is not one of the true classes, {listed(sorted(in_truth))}. "
+        "If it is a third class, use --task multiclass; if the column is a score, --score"
+    )
     for column in preds:
         is_stray = pl.Series([classes.identity(name) not in in_truth for name in rows.names[column]])
-        if found := rows.first_named(column, is_stray):
-            problem = (
-                f"{quoted(found[1])} is not one of the true classes, {listed(sorted(in_truth))}. "
-                "If it is a third class, use --task multiclass; if the column is a score, --score"
-            )
-            return column.fault(found[0], problem).error()
+        if fault := rows.first_fault(
+            column, looked_up(is_stray, column.expr), lambda cell: f"{quoted(cell)} {problem}"
+        ):
+            return fault.error()
     return UsageError(f"The task is binary, but the classes are {listed(classes.names)}. See --task and --match.")
 
 

@@ -139,5 +139,9 @@ def add_predicted_classes(model: Model, threshold: float | None, logits: bool = 
     if threshold is not None:
         model.predictions, model.threshold = predictions.at_threshold(threshold), threshold
     elif predictions.has("proba"):
-        likeliest = pl.concat_arr(predictions.columns("proba")).arr.arg_max()
-        model.predictions = predictions.with_columns(pred=likeliest)
+        # The likeliest class, and the first of several.
+        names = predictions.columns("proba")
+        at_top = [pl.when(pl.col(name) == pl.col("pred")).then(pl.lit(at, pl.UInt16)) for at, name in enumerate(names)]
+        model.predictions = predictions.with_columns(pred=pl.max_horizontal(names)).with_columns(
+            pred=pl.coalesce(at_top)
+        )
