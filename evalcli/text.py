@@ -26,9 +26,14 @@ def listed(names: Iterable[str], most: int = 12) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def plural(noun: str) -> str:
+    if noun.endswith("ty"):
+        return noun[:-1] + "ies"
+    return noun + ("es" if noun.endswith("s") else "s")
+
+
 def counted(amount: float, noun: str) -> str:
-    plural = noun + ("es" if noun.endswith("s") else "s")
-    return f"{amount:,.0f} {noun if amount == 1 else plural}"
+    return f"{amount:,.0f} {noun if amount == 1 else plural(noun)}"
 
 
 def nearest(name: str, names: Iterable[str], cutoff: float = 0.6) -> str:
@@ -71,7 +76,9 @@ def rounded(value: float, signed: bool = False) -> str:
 
 
 def p_value(p: float) -> str:
-    return "<1e-300" if p < 1e-300 else f"{p:.1e}" if p < 1e-4 else f"{p:.4f}"
+    if p < 1e-300:
+        return "<1e-300"
+    return f"{p:.1e}" if p < 1e-4 else f"{p:.4f}"
 
 
 def p_text(p: float) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from evalcli.errors import UsageError
 from evalcli.formats.table import InputTable
-from evalcli.text import listed
+from evalcli.text import listed, plural
 
 NAMES = {
     "label": "label true_label y y_true target truth ground_truth actual obs class outcome",
@@ -14,11 +14,7 @@ NAMES = {
 
 
 def _with_plurals(names: str) -> list[str]:
-    words = [name for name in names.split() if name != "y"]
-    plurals = [
-        name[:-1] + "ies" if name.endswith("ty") else name + ("es" if name.endswith("s") else "s") for name in words
-    ]
-    return names.split() + plurals
+    return names.split() + [plural(name) for name in names.split() if name != "y"]
 
 
 def candidates(table: InputTable, role: str, taken: Collection[int | None] = ()) -> list[int]:

@@ -107,20 +107,15 @@ def verdict(comparisons: Sequence[Comparison], level: float, evidence: str = "Th
     loser = chosen.baseline if chosen.better == chosen.model else chosen.model
     against = [it.metric for it in sure if it.model == chosen.model and it.better != chosen.better]
     but = f", but loses on {', '.join(against)}" if against else ""
-    by = (
-        ", which differs by"
-        if chosen.metric.lower() in REGISTRY and REGISTRY[chosen.metric.lower()].direction == "zero"
-        else " by"
-    )
+    record = REGISTRY.get(chosen.metric.lower())
+    by = ", which differs by" if record and record.direction == "zero" else " by"
     return f"{chosen.better} beats {loser} on {chosen.metric}{by} {rounded(abs(chosen.diff))} ({surety}){but}."
 
 
 def _surety(it: Comparison, level: float, flip: bool, is_adjusted: bool) -> str:
-    p = (
-        "no test is possible"
-        if it.p_adjusted is None
-        else f"{'adjusted ' if is_adjusted else ''}{p_text(it.p_adjusted)}"
-    )
+    p = "no test is possible"
+    if it.p_adjusted is not None:
+        p = f"{'adjusted ' if is_adjusted else ''}{p_text(it.p_adjusted)}"
     if it.low is None or it.high is None:
         return p
     low, high = (-it.high, -it.low) if flip else (it.low, it.high)

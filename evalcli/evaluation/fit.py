@@ -49,11 +49,9 @@ def _add_coefficients(result: FitResult, training: TrainingTable, options: FitOp
 
 
 def _named(names: list[str]) -> str:
-    return (
-        " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-        if len(names) <= _MOST_NAMED
-        else counted(len(names), "term")
-    )
+    if len(names) > _MOST_NAMED:
+        return counted(len(names), "term")
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def _penalty_verdict(result: FitResult, scales: dict[str, float], penalty: str) -> str:

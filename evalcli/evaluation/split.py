@@ -28,11 +28,10 @@ def evaluate_split(
     for each, (train, validation, test), by_side in zip(
         split.rounds(), sizes.sum(-1).tolist(), sizes.tolist(), strict=True
     ):
-        shares = (
-            {side: dict(zip(strata.names, it, strict=True)) for side, it in zip(SIDES, by_side, strict=True) if any(it)}
-            if strata
-            else {}
-        )
+        shares = {}
+        if strata:
+            filled = [(side, counts) for side, counts in zip(SIDES, by_side, strict=True) if any(counts)]
+            shares = {side: dict(zip(strata.names, counts, strict=True)) for side, counts in filled}
         parts.append(RoundSizes(each.name, train, test, validation, shares))
     result = SplitResult(parts=parts, fingerprint=fingerprint(split), rows=population.rows, dropped=dropped)
     if split.kind == "draws":
@@ -58,10 +57,8 @@ def split_notes(split: Split, population: RowsToSplit, options: Scheme) -> list[
     if population.strata and population.is_stratified:
         counts = np.bincount(population.strata.codes, minlength=len(population.strata.names))
         if options.kfold:
-            scarce, problem = (
-                counts < options.kfold,
-                f"Some folds test no row of these, which have under {options.kfold} rows",
-            )
+            scarce = counts < options.kfold
+            problem = f"Some folds test no row of these, which have under {options.kfold} rows"
         else:
             scarce = (split.sizes(population.strata.codes, len(counts))[:, [0, 2]] == 0).any((0, 1))
             problem = "These are too rare to be in both training and testing"

@@ -60,11 +60,9 @@ class Baseline:
         before, now = stored["class_counts"], result.class_counts
         counts = [sorted((name.casefold(), count) for name, count in it.items() if count) for it in (before, now)]
         if stored["rows"] != result.rows or counts[0] != counts[1]:
-            difference = (
-                f"{stored['rows']:,} rows, not {result.rows:,}"
-                if stored["rows"] != result.rows
-                else "other class counts"
-            )
+            difference = "other class counts"
+            if stored["rows"] != result.rows:
+                difference = f"{stored['rows']:,} rows, not {result.rows:,}"
             raise UsageError(
                 f"The baseline {self.path} was scored on {difference}, so a difference may come from the data. "
                 "Score both on the same rows, or accept that with --allow-different-rows.",

@@ -47,12 +47,9 @@ class Scores:
         measure = self.measures[text]
         if not measure.at:
             return self.grouped, measure
-        threshold = self.thresholds[text]
-        return (
-            None
-            if threshold is None
-            else (Tallies(self.predictions.at_threshold(threshold)), replace(measure, at=None))
-        )
+        if (threshold := self.thresholds[text]) is None:
+            return None
+        return Tallies(self.predictions.at_threshold(threshold)), replace(measure, at=None)
 
     @cached_property
     def group_values(self) -> dict[str, Array]:

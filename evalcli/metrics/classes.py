@@ -25,7 +25,9 @@ def macro(record: Metric, c: ConfusionCounts, formula: Formula | None = None, we
         return np.where(np.isnan(values), record.fill, values)
 
     def weight(one: ConfusionCounts) -> Array:
-        return one.actual if weighted else (one.actual if record.over_truth else one.actual + one.fp) > 0
+        if weighted:
+            return one.actual
+        return (one.actual if record.over_truth else one.actual + one.fp) > 0
 
     return c.mean_classes(value, weight)
 

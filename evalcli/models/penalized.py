@@ -30,11 +30,8 @@ def fit_penalized(
     strongest = np.abs((label - label.mean()) @ columns).max() / len(label)
     if not strongest or (not is_linear and min(label.sum(), len(label) - label.sum()) < 2):
         raise UsageError("The label varies too little to choose a penalty by cross-validation.")
-    strengths = (
-        np.geomspace(strongest * 1.001, strongest * 1e-4, _STRENGTHS)
-        if penalty == "lasso"
-        else np.geomspace(1e3, 1e-5, _STRENGTHS)
-    )
+    first, last = (strongest * 1.001, strongest * 1e-4) if penalty == "lasso" else (1e3, 1e-5)
+    strengths = np.geomspace(first, last, _STRENGTHS)
     losses = _cross_validate(columns, label, is_linear, penalty, strengths, seed)
     chosen = _choose(losses, penalty)
     with warnings.catch_warnings(record=True) as caught:

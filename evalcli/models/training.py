@@ -47,11 +47,9 @@ class Trainer:
 
         def task(job: tuple[Round | None, ModelSpec, Learner]) -> Trial | Params:
             each, spec, learner = job
-            return (
-                self._trial(each, spec, learner)
-                if each
-                else self._tuned(spec, learner, np.ones(self.population.rows, np.uint8))
-            )
+            if each:
+                return self._trial(each, spec, learner)
+            return self._tuned(spec, learner, np.ones(self.population.rows, np.uint8))
 
         # Round by round, so that a broken model shows in the first moments.
         jobs = [(each, spec, learner) for each in (*rounds, None) for spec, learner in self.learners]
@@ -82,15 +80,11 @@ class Trainer:
         """The first of the candidates with the best mean."""
         if len(spec.candidates) == 1:
             return spec.candidates[0]
-        merits = np.array(
-            [
-                [
-                    self.scorer.merit(spec.name, test, learner.fit_predict(it, train, [test])[0])
-                    for it in spec.candidates
-                ]
-                for train, test in folds()
-            ]
-        )
+
+        def merit(params: Params, train: Array, test: Array) -> float:
+            return self.scorer.merit(spec.name, test, learner.fit_predict(params, train, [test])[0])
+
+        merits = np.array([[merit(it, train, test) for it in spec.candidates] for train, test in folds()])
         # A fold that can judge no candidate is left out. A candidate that is undefined elsewhere loses.
         merits = merits[~np.isnan(merits).all(1)]
         if not len(merits):

@@ -150,7 +150,9 @@ def _coefficients(result: FitResult, unsure: list[bool]) -> TextTable:
 
 def _slope(value: float | None) -> str:
     """A slope's size depends on its unit, so a small one needs its digits as much as a large one."""
-    return "" if value is None else f"{value:#.3g}" if 1e-4 <= abs(value) < 0.01 else shown(value)
+    if value is None:
+        return ""
+    return f"{value:#.3g}" if 1e-4 <= abs(value) < 0.01 else shown(value)
 
 
 def _concept(result: FitResult, rules: list[dict[str, str]]) -> Iterator[Block]:

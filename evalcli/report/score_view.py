@@ -61,11 +61,9 @@ def _metrics(result: ScoreResult) -> TextTable:
 
 def _confusion(confusion: ConfusionMatrix) -> TextTable:
     rows = [[true, predicted, shown(count)] for true, predicted, count in confusion.most_confused]
-    title = (
-        f"Most frequent confusions among {len(confusion.classes):,} classes"
-        if rows
-        else "No class is confused with another"
-    )
+    title = f"Most frequent confusions among {len(confusion.classes):,} classes"
+    if not rows:
+        title = "No class is confused with another"
     frequent = TextTable(["true", "predicted", "rows"], rows, title, names=2)
     if confusion.counts is None or len(confusion.classes) > _MOST_MATRIX_CLASSES:
         return frequent
@@ -74,9 +72,8 @@ def _confusion(confusion: ConfusionMatrix) -> TextTable:
         ["true \\ predicted", *confusion.classes], rows, "Confusion matrix", narrow=frequent if len(rows) > 2 else None
     )
     for row, counts in enumerate(confusion.counts):
-        matrix.tones.update(
-            {(row, at + 1): "good" if at == row else "" if count else "faint" for at, count in enumerate(counts)}
-        )
+        matrix.tones |= {(row, at + 1): "faint" for at, count in enumerate(counts) if not count}
+        matrix.tones[row, row + 1] = "good"
     return matrix
 
 

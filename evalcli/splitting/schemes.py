@@ -157,15 +157,21 @@ SCHEMES: dict[str, Callable[[Units, Scheme], Split]] = {
 
 def added_names(options: Scheme, stem: str | None) -> list[str]:
     """The names of the columns that a split adds, known before any row is read."""
-    kind = "draws" if options.bootstrap else "split" if options.holdout or options.time else "fold"
-    numbered = options.bootstrap or (options.time and options.kfold) or (options.repeats if options.repeats > 1 else 0)
-    return [f"{stem or kind}_{place}" for place in range(1, int(numbered) + 1)] if numbered else [stem or kind]
+    kind, columns = "split" if options.holdout or options.time else "fold", options.repeats
+    if options.bootstrap:
+        kind, columns = "draws", options.bootstrap
+    elif options.time and options.kfold:
+        columns = options.kfold
+    elif columns == 1:
+        return [stem or kind]
+    return [f"{stem or kind}_{place}" for place in range(1, columns + 1)]
 
 
 def scheme_settings(options: Scheme) -> dict[str, object]:
     chosen = {name: getattr(options, name) for name in (*SCHEMES, "validation", "gap", "time_format")}
     chosen["repeats"] = options.repeats > 1 and options.repeats
-    settings = {
-        name: (float if it < 1 else int)(it) if isinstance(it, Decimal) else it for name, it in chosen.items() if it
-    }
+    settings = {name: it for name, it in chosen.items() if it}
+    for name, size in settings.items():
+        if isinstance(size, Decimal):
+            settings[name] = float(size) if size < 1 else int(size)
     return settings | {"seed": options.seed}
