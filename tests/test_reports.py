@@ -125,3 +125,11 @@ def test_a_perfect_curve_reaches_the_corners(cli):
     lines = cli("curve p.csv --kind roc --ascii").out.splitlines()
     assert "1.0 +" + "*" * 51 in lines
     assert "0.0 +*" in lines
+
+
+def test_a_long_table_is_laid_out_as_a_short_one_is(cli, monkeypatch):
+    write("p.csv", "label,score\n" + "".join(f"{row % 2},{row / 160}\n" for row in range(150)))
+    long = cli("sweep p.csv --all").out
+    monkeypatch.setattr("evalcli.report.terminal._MOST_SEPARATE_ROWS", 1000)
+    assert long == cli("sweep p.csv --all").out
+    assert long.count("\n") > 150

@@ -23,22 +23,30 @@ class Invocation(NamedTuple):
     arguments: dict[str, Any]
 
 
-class _Group(TyperGroup):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        _keep_as_typed(self.get_params(ctx))
-        return super().parse_args(ctx, args)
-
-
 class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         _keep_as_typed(self.get_params(ctx))
         return super().parse_args(ctx, args)
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        for parameter in self.params:
-            # A column of --no-NAME would squeeze the text beside it, so the last line names them all.
-            parameter.secondary_opts = []
+        _declutter(self.get_params(ctx))
         super().format_help(ctx, formatter)
+
+
+class _Group(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _keep_as_typed(self.get_params(ctx))
+        return super().parse_args(ctx, args)
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _declutter(self.get_params(ctx))
+        super().format_help(ctx, formatter)
+
+
+def _declutter(parameters: list[Any]) -> None:
+    """Columns of <bool> and --no-NAME would squeeze the text beside them. The epilog tells of the latter."""
+    for parameter in parameters:
+        parameter.metavar, parameter.secondary_opts = parameter.metavar or " ", []
 
 
 def _keep_as_typed(parameters: list[Any]) -> None:
@@ -132,7 +140,7 @@ def _flag(name: str, option: Option) -> inspect.Parameter:
     shown: dict[str, Any] = {"help": option.described, "rich_help_panel": option.section}
     if option.is_switch:
         opposite = "" if name.startswith("no_") else f"/{flag('no_' + name)}"
-        return _parameter(name, bool | None, typer.Option(None, flag(name) + opposite, metavar=" ", **shown))
+        return _parameter(name, bool | None, typer.Option(None, flag(name) + opposite, **shown))
     spellings = [flag(name), option.short] if option.short else [flag(name)]
     return _parameter(name, list[str] | None, typer.Option(None, *spellings, metavar=option.takes, **shown))
 

@@ -25,6 +25,6 @@ def execute(sources: list[Any], options: Output) -> MetricList:
             it.definition,
             it.undefined,
         )
-        for it in REGISTRY.values()
+        for it in sorted(REGISTRY.values(), key=lambda it: it.family.listed_under)
     ]
     return finished(MetricList(metrics=entries), [], options)

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console, RenderableType
+from rich.segment import Segment, SegmentLines
+from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
@@ -16,6 +18,7 @@ _STYLES = {"": "", "title": "bold", "faint": "dim", "strong": "bold", "good": "g
 _ASCII_HEAD = box.Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
 _NEVER_WRAPPED = 1 << 24
 _GAP = 2
+_MOST_SEPARATE_ROWS = 100
 _NARROWEST_WRAPPED = 20
 
 
@@ -109,6 +112,24 @@ def _rich_table(table: TextTable, columns: dict[int, list[str]], widths: list[in
         drawn.add_column(
             Text(cells[0]), justify="left" if table.is_words(at) else "right", width=widths[at], overflow="fold"
         )
+    if len(table.rows) > _MOST_SEPARATE_ROWS and all(
+        widths[at] >= max(map(cell_len, it)) for at, it in columns.items()
+    ):
+        drawn.add_row(*(_whole_column(table, at, cells[1:], widths[at]) for at, cells in columns.items()))
+        return drawn
     for row in range(len(table.rows)):
-        drawn.add_row(*(Text(cells[row + 1], _STYLES[table.tones.get((row, at), "")]) for at, cells in columns.items()))
+        drawn.add_row(*(Text(cells[row + 1], _tone(table, row, at)) for at, cells in columns.items()))
     return drawn
+
+
+def _whole_column(table: TextTable, at: int, cells: list[str], width: int) -> SegmentLines:
+    """As one tall cell. Rich takes a tenth of a millisecond to lay out each cell, which adds up in a long table."""
+    lines = []
+    for row, cell in enumerate(cells):
+        padding = "" if table.is_words(at) else " " * (width - cell_len(cell))
+        lines.append([Segment(padding + cell, Style.parse(_tone(table, row, at)))])
+    return SegmentLines(lines, new_lines=True)
+
+
+def _tone(table: TextTable, row: int, column: int) -> str:
+    return _STYLES[table.tones.get((row, column), "")]
