@@ -1,13 +1,38 @@
 """Writing files so that a failure or an interrupt leaves what was there before."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from evalcli.errors import UsageError
+
+_DESCRIPTOR = re.compile(r"/(?:proc/\d+|dev)/fd/(\d+)")
+_MOST_LINKS = 40
+
+
+def is_litter(path: Path) -> bool:
+    """What a file manager leaves in a folder that was only looked at."""
+    return path.name in (".DS_Store", "Thumbs.db", "desktop.ini") or path.name.startswith("._")
+
+
+def is_stdout(path: Path | None) -> bool:
+    return path is not None and (str(path) == "-" or _descriptor(path) == 1)
+
+
+def _descriptor(path: Path) -> int | None:
+    """For a name such as /dev/stdout, which stands for an open stream and not for the file behind it."""
+    for _ in range(_MOST_LINKS):
+        path = path.parent.resolve() / path.name
+        if match := _DESCRIPTOR.fullmatch(str(path)):
+            return int(match[1])
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path], new_folder: Path | None = None) -> None:
@@ -21,11 +46,38 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path], new_folder: P
                 raise UsageError(f"Writing {output} would replace the input {source}. Choose another name.")
         if target in taken:
             raise UsageError(f"Two outputs are both named {output}.")
-        if target.exists() and not (target.is_file() or target.is_dir()):
-            raise UsageError(f"Cannot write {output}: it is not a regular file.")
         if not (target.parent.is_dir() or (new_folder and target.parent == new_folder.resolve())):
             raise UsageError(f"Cannot write {output}: the folder {output.parent} does not exist.")
+        _check_writable(output, target)
         taken.add(target)
+
+
+def _check_writable(output: Path, target: Path) -> None:
+    if _descriptor(output) is not None or (target.exists() and not (target.is_file() or target.is_dir())):
+        raise UsageError(f"Cannot write {output}: it is not a regular file.")
+    # Renaming a draft over it would succeed all the same.
+    if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
+        raise UsageError(f"Cannot write {output}: it is read-only.")
+    with writing(output):
+        tempfile.TemporaryFile(dir=next(folder for folder in target.parents if folder.exists())).close()
+
+
+def refuse_stdout_into(inputs: Iterable[Path]) -> None:
+    with suppress(OSError):
+        for source in inputs:
+            if source.is_file() and os.path.samestat(source.stat(), os.fstat(1)):
+                raise UsageError(f"Stdout goes to the input {source}. Send it to another file.")
+
+
+@contextmanager
+def writing(what: object) -> Iterator[None]:
+    """Gives a failure such as a full disk the name of the place."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise UsageError(f"Cannot write {what}: {error.strerror or error}.") from error
 
 
 @contextmanager
@@ -34,17 +86,14 @@ def staged(path: Path, *, replace: bool = True, folder: bool = False) -> Iterato
     target = path.resolve()
     if target.exists() and target.is_dir() != folder:
         raise UsageError(f"Cannot write {path}: it is a {'file' if folder else 'folder'}.")
-    try:
-        with tempfile.TemporaryDirectory(prefix=".evalcli-", dir=target.parent) as scratch:
-            draft = Path(scratch, "new")
-            yield draft
-            if target.exists():
-                if not replace and not _holds_nothing_else(target, draft):
-                    raise UsageError(f"{path} exists, with other content. Replace it with --force.", ["--force"])
-                shutil.copymode(target, draft)
-            _swap(draft, target, Path(scratch, "old"))
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror or error}.") from error
+    with writing(path), tempfile.TemporaryDirectory(prefix=".evalcli-", dir=target.parent) as scratch:
+        draft = Path(scratch, "new")
+        yield draft
+        if target.exists():
+            if not replace and not _holds_nothing_else(target, draft):
+                raise UsageError(f"{path} exists, with other content. Replace it with --force.", ["--force"])
+            shutil.copymode(target, draft)
+        _swap(draft, target, Path(scratch, "old"))
 
 
 def _swap(draft: Path, target: Path, aside: Path) -> None:
@@ -62,5 +111,5 @@ def _holds_nothing_else(old: Path, new: Path) -> bool:
     from filecmp import cmp
 
     if old.is_dir():
-        return all(_holds_nothing_else(entry, new / entry.name) for entry in old.iterdir())
+        return all(is_litter(entry) or _holds_nothing_else(entry, new / entry.name) for entry in old.iterdir())
     return new.is_file() and cmp(old, new, shallow=False)

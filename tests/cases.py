@@ -6,13 +6,17 @@ import polars as pl
 from evalcli import list_metrics
 
 CLASSES = ["ash", "elm", "fir", "oak"]
+GRADES = ["1", "2", "5", "9"]
+BY_DISTANCE = ("kappa_linear", "kappa_quadratic")
+# Names that have two meanings elsewhere, and are refused.
+AMBIGUOUS = {"kappa_weighted", *(f"{it}_{by}" for it in ("accuracy", "error") for by in ("macro", "micro", "weighted"))}
 COSTS = {"cost_fp": 1, "cost_fn": 4}
 EXAMPLES = {"f<beta>": "f2", "top<k>_accuracy": "top2_accuracy"}
 POINTS = ["recall@fpr=0.2", "recall@precision=0.5", "precision@recall=0.8", "fpr@recall=0.7"]
 
 
 def predictions(task, seed, rows=200):
-    """Odd seeds have many ties."""
+    """Odd seeds have many ties. The task "graded" is multiclass, with numbers for classes."""
     random = np.random.default_rng(seed)
     if task == "regression":
         label = random.normal(50, 10, rows).round(0 if seed % 2 else 12) + 0.5
@@ -26,7 +30,8 @@ def predictions(task, seed, rows=200):
         odds = random.integers(1, 5, (rows, 4)).astype(float) if seed % 2 else random.random((rows, 4))
         odds[np.arange(rows), label] *= 2
         proba = odds / odds.sum(1, keepdims=True)
-        columns = {"label": np.array(CLASSES)[label]} | {f"p_{name}": proba[:, at] for at, name in enumerate(CLASSES)}
+        classes = GRADES if task == "graded" else CLASSES
+        columns = {"label": np.array(classes)[label]} | {f"p_{name}": proba[:, at] for at, name in enumerate(classes)}
     extra = {"w": random.gamma(2, 1, rows), "n": random.integers(0, 4, rows), "g": random.integers(3, size=rows)}
     return pl.DataFrame(columns | extra)
 
@@ -36,12 +41,20 @@ def entries(task):
     found = {}
     for entry in list_metrics().metrics:
         name = EXAMPLES.get(entry.name, entry.name)
-        if (entry.task == "regression") != (task == "regression") or (name, task) == ("cost", "multiclass"):
+        if not _fits(name, entry, task):
             continue
         found[name] = entry
         if task == "multiclass" and entry.task in ("classes", "ranking") and name not in ("auc_ovo", "f1_macro_pr"):
             found |= dict.fromkeys([f"{name}_macro", f"{name}_micro", f"{name}_weighted", f"{name}[elm]"], entry)
-    return found
+    return {name: entry for name, entry in found.items() if name not in AMBIGUOUS}
+
+
+def _fits(name, entry, task):
+    if task == "graded":
+        return name in BY_DISTANCE
+    if task == "multiclass" and name in ("cost", *BY_DISTANCE):
+        return False
+    return (entry.task == "regression") == (task == "regression")
 
 
 def names(task, with_points=True):

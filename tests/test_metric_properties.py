@@ -11,7 +11,7 @@ from evalcli.engine import predictions as engine_predictions
 from evalcli.engine.sorting import sort_order
 
 pytestmark = pytest.mark.parametrize("seed", range(4))
-each_task = pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+each_task = pytest.mark.parametrize("task", ["binary", "multiclass", "graded", "regression"])
 
 
 def scored(frame, task, with_points=True, **options):

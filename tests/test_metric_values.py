@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from cases import CLASSES, COSTS, entries, predictions
+from cases import AMBIGUOUS, CLASSES, COSTS, entries, predictions
 from conftest import FOUR_ROWS, write
 from scipy import special, stats
 from sklearn import metrics as sk
@@ -61,6 +61,8 @@ def binary_references(y, score, w):
         "f1_macro_pr": stats.hmean([macro_p, macro_r]),
         "mcc": sk.matthews_corrcoef(y, pred, **by),
         "kappa": sk.cohen_kappa_score(y, pred, **by),
+        "kappa_linear": sk.cohen_kappa_score(y, pred, weights="linear", **by),
+        "kappa_quadratic": sk.cohen_kappa_score(y, pred, weights="quadratic", **by),
         "youden": sk.balanced_accuracy_score(y, pred, adjusted=True, **by),
         "tp": tp,
         "fp": fp,
@@ -133,6 +135,36 @@ def test_multiclass(seed, weight):
     if seed % 2 == 0:
         expected["top2_accuracy"] = sk.top_k_accuracy_score(y, proba, k=2, **by)
     agree(frame, expected, weight)
+
+
+@pytest.mark.parametrize("weight", [None, "w"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_weighted_kappa_goes_by_the_value_of_a_grade(seed, weight):
+    frame = predictions("graded", seed)
+    y, pred = frame["label"].cast(int), np.array([1, 2, 5, 9])[frame.select("^p_.*$").to_numpy().argmax(1)]
+    # scikit-learn goes by position, so it is given the grades in between.
+    by = {"labels": range(1, 10), "sample_weight": weights(frame, weight)}
+    expected = {f"kappa_{it}": sk.cohen_kappa_score(y, pred, weights=it, **by) for it in ("linear", "quadratic")}
+    agree(frame, expected | {"qwk": expected["kappa_quadratic"]}, weight)
+
+
+def test_weighted_kappa_needs_numbers():
+    with pytest.raises(evalcli.UsageError, match="numbers"):
+        evalcli.score(predictions("multiclass", 0), metrics="qwk")
+
+
+@pytest.mark.parametrize("name", sorted(AMBIGUOUS))
+def test_a_name_with_two_meanings_stops(name):
+    with pytest.raises(evalcli.UsageError, match=r"kappa_quadratic|balanced_accuracy"):
+        evalcli.score(predictions("graded", 0), metrics=name)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("pr_auc", "ap"), ("auprc", "ap"), ("aucpr", "ap"), ("auc_roc", "auc"), ("recal", "recall")]
+)
+def test_a_hint_names_the_metric_that_was_meant(typed, meant):
+    with pytest.raises(evalcli.UsageError, match=f"Did you mean '{meant}'"):
+        evalcli.score(predictions("binary", 0), metrics=typed)
 
 
 @pytest.mark.parametrize("weight", [None, "w"])

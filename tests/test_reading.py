@@ -239,7 +239,6 @@ def test_rounded_probabilities_sum_to_one_closely_enough():
     [
         "diagnosis,risk\nill,0.9\nwell,0.2\nwell,0.4\n",
         "measured,prediction\n1.5,1.2\n2.5,2.9\n",
-        "label,target,score\n1,0,0.8\n0,1,0.1\n",
         "label,score\n1,0.8\n0,\n0,0.1\n",
     ],
 )

@@ -49,6 +49,10 @@ def toy(rows=24):
     )
 
 
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
 def folds_of(frame, k):
     return PredefinedSplit(evalcli.split(frame, kfold=k).columns["fold"])
 
@@ -181,10 +185,11 @@ HANG = "import subprocess as s; c = s.Popen(['sleep', '60']); print(c.pid, file=
     ],
 )
 def test_a_failing_command_is_named_and_earlier_results_stay(script, message):
-    write("out/bad.csv", "earlier")
+    evalcli.run(data=toy(), kfold=2, models={"bad": command(SPY)}, out="out")
+    earlier = contents("out")
     with pytest.raises(evalcli.ModelError, match=f"(?s)model bad.*{message}"):
         evalcli.run(data=toy(), kfold=2, models={"bad": command(script, timeout=1.5)}, out="out")
-    assert [(path.name, path.read_text()) for path in Path("out").iterdir()] == [("bad.csv", "earlier")]
+    assert contents("out") == earlier
     assert script != HANG or not is_alive(Path("pid").read_text().strip())
 
 
@@ -241,7 +246,7 @@ def test_command_models_need_no_extra_and_get_no_shell(monkeypatch):
         ("{m: {estimator: a.B, tune: {k: {from: 1, to: 1e12, step: 1}}}}", "10,000"),
         ("{m: {estimator: sklearn.tree.DecisionTreeClassifier, params: {depht: 1}}}", "depht"),
         ("{m: {estimator: sklearn.linear_model.Perceptron}}\nmetrics: [log_loss]", "no probabilities"),
-        ("{d: {estimator: a.B}}\nout: .", "replace the input"),
+        ("{d: {estimator: a.B}}\nout: .", "not as an earlier run left it"),
     ],
 )
 def test_a_bad_experiment_stops(models, message):

@@ -5,7 +5,7 @@ import gc
 import os
 import signal
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -13,6 +13,7 @@ from evalcli.errors import ModelError, UsageError
 
 PASSED, GATE_FAILED, BAD_INPUT, FAILURE = range(4)
 INTERRUPTED, CLOSED_PIPE = 130, 141
+_ENDING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
 
 
 class _Terminated(KeyboardInterrupt):
@@ -26,9 +27,15 @@ def main() -> NoReturn:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # Arrays here are touched once or twice, and on virtual machines fresh huge pages cost more than they save.
     os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
+    # Without this, a column in a zone such as +05:30, as pandas writes it, makes a whole Parquet file unreadable.
+    os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
     # Freeing one large block makes glibc keep freed memory up to that size, and not fault it in anew for each block.
     bytes(30 << 20)
-    signal.signal(signal.SIGTERM, _terminate)
+    _open_closed_streams()
+    for number in _ENDING_SIGNALS:
+        # Under nohup, a hang-up is to be ignored.
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, _terminate)
     status = run_command_line(sys.argv[1:])
     # Tearing the interpreter down would only add to a short run.
     atexit._run_exitfuncs()
@@ -39,19 +46,32 @@ def main() -> NoReturn:
     os._exit(status)
 
 
+def _open_closed_streams() -> None:
+    """After >&-, output is thrown away. The stream's number is taken, or the next file to open would get it."""
+    for number, name in ((1, "stdout"), (2, "stderr")):
+        if getattr(sys, name) is None:
+            os.dup2(os.open(os.devnull, os.O_RDWR), number)
+            setattr(sys, name, os.fdopen(number, "w", encoding="utf-8"))
+
+
 def _terminate(number: int, frame: object) -> None:
-    raise _Terminated
+    # A closing terminal sends its signal twice, and the second must not cut the cleaning short.
+    for other in _ENDING_SIGNALS:
+        signal.signal(other, signal.SIG_IGN)
+    raise _Terminated(number)
 
 
 def run_command_line(words: list[str]) -> int:
     try:
         status = _attempt(words)
-        sys.stdout.flush()
+        # Bytes that could not be written are still waiting, and their failure has been reported.
+        with suppress(OSError) if status == BAD_INPUT else nullcontext():
+            sys.stdout.flush()
         sys.stderr.flush()
     except BrokenPipeError:
         return CLOSED_PIPE
     except KeyboardInterrupt as interrupt:
-        return 128 + signal.SIGTERM if isinstance(interrupt, _Terminated) else INTERRUPTED
+        return 128 + interrupt.args[0] if isinstance(interrupt, _Terminated) else INTERRUPTED
     except BaseException as error:  # A polars panic is no Exception.
         return _report_crash(error)
     return status

@@ -2,8 +2,10 @@
 
 import shlex
 import sys
+from typing import TextIO
 
 from evalcli.errors import UsageError
+from evalcli.files import is_stdout, writing
 from evalcli.options.shared import Output
 from evalcli.report.formats import rendered
 from evalcli.report.screen import Screen
@@ -14,24 +16,27 @@ from evalcli.text import visible
 
 def print_result(result: Result, options: Output) -> None:
     # A split may be using stdout for its rows.
-    stream = sys.stderr if str(getattr(options, "output", "")) == "-" else sys.stdout
+    stream = sys.stderr if is_stdout(getattr(options, "output", None)) else sys.stdout
     for note in result.notes:
         say("Note:", "yellow", note, options.ascii)
+    with writing("stdout"):
+        _write(result, options, stream)
+        stream.flush()
+    for gate in result.gates:
+        if not gate.passed and (options.format != "table" or not stream.isatty()):
+            say("Gate failed:", "bold red", gate_line(gate).removeprefix("FAIL  "), options.ascii)
+
+
+def _write(result: Result, options: Output, stream: TextIO) -> None:
     if options.format == "table":
         from evalcli.report.terminal import terminal_text
 
         stream.write(terminal_text(blocks_of(result), Screen.of(stream, options.ascii)))
-    else:
-        # Data formats are UTF-8 whatever the locale, so that no name is lost on its way to a file.
-        stream.flush()
-        encoding = "ascii" if options.ascii else "utf-8"
-        stream.buffer.writelines(
-            piece.encode(encoding, "backslashreplace") for piece in rendered(result, options.format)
-        )
+        return
+    # Data formats are UTF-8 whatever the locale, so that no name is lost on its way to a file.
     stream.flush()
-    for gate in result.gates:
-        if not gate.passed and (options.format != "table" or not stream.isatty()):
-            say("Gate failed:", "bold red", gate_line(gate).removeprefix("FAIL  "), options.ascii)
+    encoding = "ascii" if options.ascii else "utf-8"
+    stream.buffer.writelines(piece.encode(encoding, "backslashreplace") for piece in rendered(result, options.format))
 
 
 def say(label: str, style: str, message: str, ascii: bool = False, wraps: bool = True) -> None:

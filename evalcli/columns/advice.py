@@ -1,30 +1,54 @@
-"""When a column cannot be found: a message, and the flags that would most likely mend it.
+"""When a column cannot be found: a message, and the flags that mend it, with a blank wherever the evidence is weak.
 
 The guesses here only ever reach the user as a command to check and paste. Nothing is computed from them.
 """
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+import polars as pl
 
 from evalcli.columns import roles
-from evalcli.columns.class_names import DistinctValues
+from evalcli.columns.class_names import Classes, DistinctValues
+from evalcli.columns.numbers import head_numbers
+from evalcli.columns.roles import BLANK
+from evalcli.columns.spellings import loosely
 from evalcli.errors import UsageError
 from evalcli.formats.table import Fault, InputTable
 from evalcli.text import listed, quoted
 
-_SOUNDS_TRUE = re.compile("true|actual|label|target|truth|class|outcome|status", re.IGNORECASE)
-_SOUNDS_PREDICTED = re.compile("pred|prob|score|estimate", re.IGNORECASE)
+_TRUE_WORDS = re.compile("true|truth|actuals?|labels?|targets?|outcomes?|gold|observed|measured")
+_PREDICTED_WORDS = re.compile("pred(?:s|ict.*)?|estimated?|forecasts?|fitted|y?hat")
+_SCORE_WORDS = re.compile(f"{_PREDICTED_WORDS.pattern}|p|prob(?:s|a|abilit.*)?|scores?|risk")
 # These hold the confidence in the predicted class, which is no score.
-_CONFIDENCE = re.compile("prediction_score$|confidence", re.IGNORECASE)
+_CONFIDENCE = re.compile("prediction_score$|conf|max", re.IGNORECASE)
 _MOST_COLUMNS = 300
-PLACEHOLDER = "COLUMN"
 
 
 def _heads(table: InputTable, taken: Collection[int | None]) -> dict[int, DistinctValues]:
     taken = {*taken, *table.named("", "id")}
     free = [at for at in range(min(len(table.columns), _MOST_COLUMNS)) if at not in taken]
     return {at: values for at in free if (values := DistinctValues(table.head(at))).real}
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+", name)]
+
+
+def sounds_predicted(name: str) -> bool:
+    return _sounds(name, _PREDICTED_WORDS)
+
+
+def _sounds(name: str, words: re.Pattern[str]) -> bool:
+    return any(map(words.fullmatch, _words(name)))
+
+
+def _sole(found: Iterable[int]) -> int | None:
+    places = list(found)
+    return places[0] if len(places) == 1 else None
 
 
 def class_columns(table: InputTable) -> list[str]:
@@ -35,79 +59,118 @@ def class_columns(table: InputTable) -> list[str]:
 
 
 def _likely_label(table: InputTable, taken: Collection[int | None]) -> int | None:
-    heads = _heads(table, [*taken, *roles.candidates(table, "pred"), *roles.candidates(table, "score")])
-    preds = [DistinctValues(table.head(at)) for at in roles.candidates(table, "pred")]
+    """The only column that is named like a truth, that has the predicted classes, or that is no model's output."""
+    heads = {at: it for at, it in _heads(table, taken).items() if not _sounds(table.columns[at], _SCORE_WORDS)}
+    if named := [at for at in heads if _sounds(table.columns[at], _TRUE_WORDS)]:
+        return _sole(named)
+    for pred in (DistinctValues(table.head(at)) for at in roles.candidates(table, "pred")):
+        if not pred.is_continuous and pred.count > 1:
+            return _sole(at for at, values in heads.items() if values.real == pred.real)
+    return _sole(at for at in heads if not _counts_rows(table, at))
 
-    def promise(at: int) -> tuple[bool, ...]:
-        name, values = table.columns[at], heads[at]
-        return (
-            not _SOUNDS_PREDICTED.search(name),
-            bool(_SOUNDS_TRUE.search(name)),
-            any(values.real == pred.real or (values.is_continuous and pred.is_continuous) for pred in preds),
-            values.pair is not None,
-            values.count == 2,
-            at == 0 and len(heads) == 2,
-        )
 
-    return max(reversed(heads), key=promise, default=None)
+def _counts_rows(table: InputTable, index: int) -> bool:
+    cells = table.head(index)
+    return len(cells) > 2 and any(cells == [str(first + row) for row in range(len(cells))] for first in (0, 1))
 
 
 def _likely_prediction(table: InputTable, label: int, taken: Collection[int | None], needs_score: bool) -> list[str]:
     truth, heads = DistinctValues(table.head(label)), _heads(table, [label, *taken])
-    names = {at: table.columns[at] for at in heads if not _CONFIDENCE.search(table.columns[at])}
-    twins = [at for at in names if not truth.is_continuous and heads[at].real <= truth.real and heads[at].count > 1]
-    numbers = [at for at in names if heads[at].is_continuous]
-    if twins and not needs_score:
-        return ["--pred", names[twins[-1]]]
-    if truth.count > 2 and not truth.is_continuous:
-        prefixed = [names[at] for at in numbers if _SOUNDS_PREDICTED.search(names[at])]
-        pairs = zip(sorted(truth.real), prefixed, strict=False)
-        is_complete = len(prefixed) == truth.count
-        return ["--proba", ",".join(f"{name}={column}" for name, column in pairs) if is_complete else "p_{class}"]
-    sounding = [at for at in numbers if _SOUNDS_PREDICTED.search(names[at])]
-    if not sounding and not roles.candidates(table, "pred"):
-        sounding = sorted(numbers, key=lambda at: not heads[at].is_fractional)
-    fix = ["--pred" if truth.is_continuous else "--score", names[sounding[0]] if sounding else PLACEHOLDER]
-    if truth.count == 2 and not truth.pair and sounding:
-        cells = table.head(label)
-        named = [name for name in sorted(truth.real) if name.lower().rstrip("s") in fix[1].lower().split("_")]
-        fix += ["--positive", named[0] if named else min(sorted(truth.real), key=cells.count)]
-    return fix
+    predicted = [at for at in heads if sounds_predicted(table.columns[at])]
+    if truth.is_continuous:
+        pred = _sole(at for at in predicted if heads[at].is_numeric)
+        return ["--pred", BLANK if pred is None else table.columns[pred]]
+    pred = _sole(at for at in predicted if heads[at].real <= truth.real)
+    if pred is not None and not needs_score:
+        return ["--pred", table.columns[pred]]
+    shares = [at for at in heads if heads[at].is_fractional and _are_shares(table, at)]
+    if pattern := _proba_pattern(table, shares, truth):
+        return ["--proba", pattern]
+    if truth.count > 2:
+        return ["--proba", "PATTERN"] if needs_score else ["--pred", BLANK]
+    names = {at: table.columns[at] for at in shares if not _CONFIDENCE.search(table.columns[at])}
+    return _score_flags(table, label, _sole(at for at, name in names.items() if _sounds(name, _SCORE_WORDS)), truth)
+
+
+def _are_shares(table: InputTable, index: int) -> bool:
+    values = head_numbers(table, index)
+    return not ((values < 0) | (values > 1)).any()
+
+
+def _proba_pattern(table: InputTable, shares: list[int], truth: DistinctValues) -> str | None:
+    """The only pattern that gives each class a column."""
+    names, classes = {table.columns[at] for at in shares}, sorted(truth.real)
+    patterns = {
+        f"{name[:at]}{{class}}{name[at + len(classes[0]) :]}"
+        for name in names
+        for at in range(len(name))
+        if len(classes) > 1 and name.startswith(classes[0], at)
+    }
+    fitting = [it for it in patterns if all(it.replace("{class}", name) in names for name in classes)]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _score_flags(table: InputTable, label: int, score: int | None, truth: DistinctValues) -> list[str]:
+    """A column that falls as the positive class gets likelier is the other class's probability."""
+    higher = None
+    if score is not None:
+        cells = pl.LazyFrame({"label": table.head_cells(label), "score": head_numbers(table, score)})
+        higher = higher_scoring(cells.filter(pl.col("label").str.strip_chars().is_in(truth.real)).drop_nans())
+    if score is None or higher is None:
+        return ["--score", BLANK]
+    if not truth.pair:
+        return ["--score", table.columns[score], "--positive", str(higher).strip()]
+    classes = Classes(truth, "loose")
+    return ["--score", table.columns[score] if classes.find(str(higher)) == classes.known_positive() else BLANK]
+
+
+def higher_scoring(rows: pl.LazyFrame) -> Any:
+    """Of two labels, the one whose scores are clearly the higher, if either."""
+    means = rows.group_by("label").agg(pl.mean("score")).sort("score").collect()
+    spread = rows.select(pl.std("score")).collect().item() or 0
+    return means["label"][1] if len(means) == 2 and np.diff(means["score"].to_numpy())[0] > spread / 2 else None
 
 
 def no_label(table: InputTable, taken: Collection[int | None] = (), needs_prediction: bool = False) -> UsageError:
     label = _likely_label(table, taken)
-    fix = ["--label", PLACEHOLDER if label is None else table.columns[label]]
-    if (
-        needs_prediction
-        and label is not None
-        and not (roles.candidates(table, "pred") or roles.candidates(table, "score"))
-    ):
+    fix = ["--label", BLANK if label is None else table.columns[label]]
+    has_output = roles.candidates(table, "pred") or roles.candidates(table, "score")
+    if needs_prediction and label is not None and not has_output:
         fix += _likely_prediction(table, label, taken, needs_score=False)
     return UsageError(f"Which column of {table.name} is the truth? Name it with --label. {_columns(table)}", fix)
+
+
+def no_id(table: InputTable, truth: InputTable) -> UsageError:
+    """Row numbers would join by position, which is no evidence that the rows belong together."""
+    keys = []
+    for at, name in enumerate(table.columns[:_MOST_COLUMNS]):
+        cells, theirs = table.head(at), truth.named(name)
+        is_unique = len(set(map(loosely, cells))) == len(cells) > 2 and not DistinctValues(cells).is_fractional
+        if name and is_unique and theirs and not (_counts_rows(table, at) and _counts_rows(truth, theirs[0])):
+            keys.append(name)
+    problem = "--truth joins two files on an id column that both have. Name it with --id."
+    return UsageError(problem, ["--id", keys[0] if len(keys) == 1 else BLANK])
 
 
 def _stray_class(table: InputTable, label: int) -> UsageError | None:
     """A typo among the labels looks like one more class, for which there is then no column."""
     cells = [cell.strip() for cell in table.head_cells(label)]
     counts = Counter(filter(None, cells)).most_common()
-    if len(counts) < 3 or counts[-1][1] > 1 or counts[-2][1] < 3:
+    if len(counts) < 3 or counts[-1][1] > 1 or counts[-2][1] < 3 or DistinctValues(cells).is_continuous:
         return None
     stray, others = counts[-1][0], listed(sorted(name for name, _ in counts[:-1]))
     problem = f"{quoted(stray)} stands alone beside the classes {others}. Mend it, or give it a column with --proba"
     return Fault(table, cells.index(stray), label, problem).error()
 
 
-def no_prediction(table: InputTable, label: int | None, need: str, needs_score: bool) -> UsageError:
-    if (
-        label is not None
-        and not DistinctValues(table.head(label)).is_continuous
-        and (stray := _stray_class(table, label))
-    ):
+def no_prediction(table: InputTable, label: int | None, need: str, needs_score: bool, own_label: str) -> UsageError:
+    """With the truth in another table, `own_label` is a column of this one that is named like it."""
+    if label is not None and (stray := _stray_class(table, label)):
         return stray
-    fix = [] if label is None else _likely_prediction(table, label, (), needs_score)
-    guess = " The command below is a guess, so check it." if fix else ""
-    return UsageError(f"{need} No column of {table.name} has a name that says so. {_columns(table)}{guess}", fix)
+    fix = ["--pred", own_label] if own_label and not needs_score else []
+    if label is not None:
+        fix = _likely_prediction(table, label, (), needs_score)
+    return UsageError(f"{need} No column of {table.name} has a name that says so. {_columns(table)}", fix)
 
 
 def _columns(table: InputTable) -> str:

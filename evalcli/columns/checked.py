@@ -7,7 +7,7 @@ import polars as pl
 
 from evalcli import limits
 from evalcli.arrays import Array
-from evalcli.columns.column import Column, Kind
+from evalcli.columns.column import Column, Kind, NaWords
 from evalcli.formats.table import Fault, InputTable
 
 # How many equal rows of the table a row of the frame stands for.
@@ -27,6 +27,7 @@ class CheckedRows(NamedTuple):
     tables: list[InputTable]
     names: Mapping[Column, pl.Series]  # trimmed, so two codes can share a name; "" is an empty cell
     flawed: set[Column]  # the columns of numbers that have a null or a NaN
+    na: NaWords
     outcomes: Sequence[Column] = ()  # the columns that hold the same classes
     has_every_name: bool = True
     has_repeats: bool = False

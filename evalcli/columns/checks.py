@@ -1,6 +1,5 @@
 """Checks on the values of columns that have been read. Each gives a fault, so that the earliest can be reported."""
 
-import math
 from collections.abc import Sequence
 
 import polars as pl
@@ -8,13 +7,26 @@ import polars as pl
 from evalcli import limits
 from evalcli.columns.checked import CheckedRows, looked_up, source_row
 from evalcli.columns.column import Column
-from evalcli.formats import totals
+from evalcli.columns.spellings import first_list
 from evalcli.formats.table import Fault
-from evalcli.text import PLAIN_NUMBER, shortest
+from evalcli.text import quoted, shortest
 
 _LOGITS = "is not a probability. If the scores are log-odds, say so with --logits"
-_FEWEST_ROWS_ABOVE_TOTALS = 4
-_FEWEST_CLASS_ROWS_ABOVE_TOTALS = 12
+
+
+def refuse_lists(rows: CheckedRows, columns: Sequence[Column], match: str | None) -> None:
+    """As class names, [a, b] and [b, a] would differ."""
+    if match == "exact":
+        return
+    for column in columns:
+        if (name := first_list(rows.present(column))) is not None:
+            problem = (
+                f"{quoted(name)} is a list or a map, but a row has one class. Write the class alone; "
+                "or if each spelling is a class of its own, say so with --match exact"
+            )
+            fault = rows.first_fault(column, looked_up(rows.names[column] == name, column.expr), problem)
+            assert fault
+            raise fault.error()
 
 
 def negative_weight(rows: CheckedRows, column: Column) -> Fault | None:
@@ -70,27 +82,3 @@ def improbable_row(rows: CheckedRows, columns: Sequence[Column]) -> Fault | None
 
 def _at_row(rows: CheckedRows, column: Column, row: int, values: list[pl.Expr]) -> tuple[float, ...]:
     return next(rows.frame.filter(pl.col(source_row(column.table)) == row).select(values).collect().iter_rows(), ())
-
-
-def unmarked_totals(rows: CheckedRows, columns: Sequence[Column]) -> Fault | None:
-    """A last row that is the sum of all others, in the truth and in the prediction alike."""
-    if len(columns) < 2 or not all(_ends_in_sum(rows, column) for column in columns):
-        return None
-    table = columns[0].table
-    problem = f"this row is the sum of the rows above it. {totals.ADVICE}"
-    return Fault(table, table.rows - 1, None, problem)
-
-
-def _ends_in_sum(rows: CheckedRows, column: Column) -> bool:
-    values, fewest, size = column.expr, _FEWEST_ROWS_ABOVE_TOTALS, column.table.rows
-    if column.is_coded:
-        numbers = [float(name) if PLAIN_NUMBER.fullmatch(name) else math.nan for name in rows.names[column]]
-        if not any(abs(number) > 1 for number in numbers):
-            return False
-        values, fewest = looked_up(pl.Series(numbers), values), _FEWEST_CLASS_ROWS_ABOVE_TOTALS
-    if size <= fewest:
-        return False
-    last = _at_row(rows, column, size - 1, [values])
-    if not last or abs(last[0] or 0) <= column.is_coded:
-        return False
-    return math.isclose(rows.value((values * rows.repeats).sum()) - last[0], last[0], rel_tol=1e-4)

@@ -1,9 +1,8 @@
 """Which spellings are the same class, which are missing values, and which class is positive."""
 
-import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
-from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
@@ -11,42 +10,31 @@ import polars as pl
 
 from evalcli.arrays import code_type
 from evalcli.columns.checked import CheckedRows, looked_up
-from evalcli.columns.column import Column
+from evalcli.columns.column import Column, NaWords
 from evalcli.columns.numbers import has_fraction, looks_numeric
+from evalcli.columns.spellings import BOOLEANS, are_quantities, by_value, loosely, refuse_near_twins
 from evalcli.errors import UsageError
-from evalcli.text import MISSING_WORDS, PLAIN_NUMBER, listed, natural_key, nearest, quoted
+from evalcli.text import MISSING_WORDS, listed, natural_key, nearest, quoted
 
 # Each is (negative, positive). true and false are 1 and 0.
 KNOWN_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("negative", "positive"), ("否", "是"))
 MOST_WHOLE_NUMBER_CLASSES = 20
 OTHER = "(other)"
 
-_BOOLEANS = {"false": "0", "true": "1"}
-_LEADING_ZERO = re.compile(r"[-+]?0[0-9]")
-_WHOLE_WITH_COMMA = re.compile(r"([-+]?[0-9]+),0{1,2}")
-
-
-def _by_value(name: str, keep_zeros: bool = True) -> str:
-    """One spelling for 1, 1.0, 1e0 and true."""
-    if match := _WHOLE_WITH_COMMA.fullmatch(name):
-        name = match[1]
-    number = name.replace("−", "-")
-    if len(name) > 40 or not PLAIN_NUMBER.fullmatch(number) or (keep_zeros and _LEADING_ZERO.match(number)):
-        return _BOOLEANS.get(name.lower(), name)
-    value = Decimal(number)
-    return name if abs(value.adjusted()) > 25 or len(value.as_tuple().digits) > 25 else f"{(value + 0).normalize():f}"
-
-
-def _loosely(name: str) -> str:
-    return _by_value(name, keep_zeros=False).casefold()
-
 
 class DistinctValues:
     """The distinct, trimmed values of one or more columns, and what they suggest."""
 
-    def __init__(self, names: Iterable[str]) -> None:
-        self.spellings = set(names)
+    def __init__(self, *columns: Iterable[str], na: NaWords = NaWords.AMONG_NUMBERS_AND_PAIRS) -> None:
+        self._columns = [set(names) for names in columns]
+        self.spellings: set[str] = set().union(*self._columns)
         self.real = {name for name in self.spellings if name.lower() not in MISSING_WORDS}
+        if na is NaWords.NOWHERE or (na is NaWords.AMONG_NUMBERS and not all(map(looks_numeric, self.real))):
+            self.real = self.spellings - {""}
+
+    @cached_property
+    def are_quantities(self) -> bool:
+        return all(are_quantities(names - self.missing) for names in self._columns)
 
     @cached_property
     def numbers(self) -> set[str]:
@@ -71,7 +59,7 @@ class DistinctValues:
 
     @cached_property
     def _values(self) -> set[str]:
-        return set(map(_by_value, self.real))
+        return set(map(by_value, self.real))
 
     @cached_property
     def pair(self) -> tuple[str, str] | None:
@@ -89,7 +77,7 @@ class DistinctValues:
     @cached_property
     def count(self) -> int:
         """How many classes there are at the least."""
-        return len({_loosely(name) for name in self.spellings - self.missing})
+        return len({loosely(name) for name in self.spellings - self.missing})
 
     @cached_property
     def exact_and_loose(self) -> tuple["Classes", "Classes"]:
@@ -100,10 +88,11 @@ class DistinctValues:
 
 
 class Classes:
-    """The classes of a task, in natural order."""
+    """The classes of a task, in natural order. As strata, equal numbers are always one: that changes no metric."""
 
-    def __init__(self, values: DistinctValues, match: str | None) -> None:
+    def __init__(self, values: DistinctValues, match: str | None, are_strata: bool = False) -> None:
         self.values, self._match = values, match
+        self._goes_by_value = are_strata or (match is None and values.are_quantities)
         shown: dict[str, str] = {}
         for name in sorted(values.spellings - values.missing, key=natural_key):
             identity = self.identity(name)
@@ -111,13 +100,15 @@ class Classes:
         self._shown = shown
         self.names = self._in_order()
         if match is None:
-            _refuse_near_twins(shown)
+            refuse_near_twins(shown.values(), "class")
 
     def identity(self, name: str) -> str:
         name = unicodedata.normalize("NFC", name.strip())
         if self._match == "loose":
-            return _loosely(name)
-        return _by_value(name).casefold() if self.values.pair else _by_value(name)
+            return loosely(name)
+        if self.values.pair:
+            return by_value(name).casefold()
+        return by_value(name) if self._goes_by_value else name
 
     def _in_order(self) -> list[str]:
         return sorted(self._shown.values(), key=natural_key)
@@ -125,13 +116,27 @@ class Classes:
     def complete_pair(self) -> None:
         """Name the absent class of a two-class task that shows only one."""
         if len(self._shown) == 1:
-            are_words = next(iter(self._shown.values())).lower() in _BOOLEANS
+            are_words = next(iter(self._shown.values())).lower() in BOOLEANS
             for identity in self.values.pair or (OTHER,):
                 self._shown.setdefault(identity, ("false", "true")[int(identity)] if are_words else identity)
             self.names = self._in_order()
 
+    def _shown_as(self, name: str) -> str | None:
+        """A name from elsewhere, as in recall[1], may spell a number in another way."""
+        if (shown := self._shown.get(self.identity(name))) is not None:
+            return shown
+        alike = self._by_value.get(by_value(name.strip()), [])
+        return alike[0] if len(alike) == 1 else None
+
+    @cached_property
+    def _by_value(self) -> dict[str, list[str]]:
+        alike = defaultdict(list)
+        for name in self.names:
+            alike[by_value(name)].append(name)
+        return alike
+
     def find(self, name: str) -> int | None:
-        shown = self._shown.get(self.identity(name))
+        shown = self._shown_as(name)
         return None if shown is None else self.names.index(shown)
 
     def index(self, name: str, named_by: str) -> int:
@@ -148,16 +153,5 @@ class Classes:
     def encode(self, rows: CheckedRows, column: Column) -> pl.Expr:
         """A name that is no class belongs to dropped rows only, so its code is never seen."""
         places = {name: place for place, name in enumerate(self.names)}
-        lookup = [places.get(self._shown.get(self.identity(name), ""), 0) for name in rows.names[column]]
+        lookup = [places.get(self._shown_as(name) or "", 0) for name in rows.names[column]]
         return looked_up(np.array(lookup, code_type(len(places))), column.expr)
-
-
-def _refuse_near_twins(shown: dict[str, str]) -> None:
-    first_spelling: dict[str, str] = {}
-    for name in shown.values():
-        if (twin := first_spelling.setdefault(_loosely(name), name)) != name:
-            raise UsageError(
-                f"The classes {quoted(twin)} and {quoted(name)} differ only in letter case or leading zeros. "
-                "Use --match loose if they are one class, or --match exact if they are two.",
-                ["--match", "loose"],
-            )

@@ -18,6 +18,14 @@ class Kind(Enum):
     CLASSES = auto()  # categories under the limit on classes
 
 
+class NaWords(Enum):
+    """Where NA, None and their kin are missing values, and not classes."""
+
+    AMONG_NUMBERS_AND_PAIRS = auto()
+    AMONG_NUMBERS = auto()
+    NOWHERE = auto()
+
+
 class Column(NamedTuple):
     table: InputTable
     place: int

@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+import polars as pl
+
+from evalcli.columns.checked import CheckedRows
 from evalcli.columns.numbers import decimal_evidence
 from evalcli.formats.part import Request, key
 from evalcli.formats.table import Fault, InputTable
@@ -22,6 +25,18 @@ def decimal_mark(table: InputTable, columns: list[int], hints: Sequence[int] = (
     if semicolons or "," in (undecided or ""):
         return _from_every_row(table, columns, semicolons)
     return "." if undecided else None
+
+
+def late_decimal_mark(rows: CheckedRows) -> str | None:
+    """Where the first rows showed no mark, a later cell with a comma was taken for a word."""
+    table = rows.tables[0]
+    with_words = sorted({it.place for it in rows.flawed if rows.value(it.expr.is_nan().any())})
+    return _from_every_row(table, with_words, semicolons=False) if with_words else None
+
+
+def mark_of_names(table: InputTable, column: int, names: pl.Series) -> str | None:
+    """The same for a column that was read as classes."""
+    return _from_every_row(table, [column], semicolons=False) if names.str.contains(",").any() else None
 
 
 def _from_every_row(table: InputTable, columns: list[int], semicolons: bool) -> str | None:

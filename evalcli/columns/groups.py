@@ -8,8 +8,9 @@ import polars as pl
 
 from evalcli.arrays import code_type
 from evalcli.columns.checked import CheckedRows, looked_up
-from evalcli.columns.column import Column
-from evalcli.text import natural_key
+from evalcli.columns.column import Column, Kind
+from evalcli.columns.spellings import loosely, refuse_near_twins
+from evalcli.text import natural_key, quoted
 
 MISSING_GROUP = "(missing)"
 
@@ -17,6 +18,26 @@ MISSING_GROUP = "(missing)"
 class Levels(NamedTuple):
     codes: pl.Expr
     names: Sequence[tuple[str, ...]]  # for each code, its name in each of the columns that were crossed
+
+
+def matched_keys(column: Column, names: pl.Series, match: str | None) -> pl.Series:
+    """A key column's names under --match, which asks of Oslo and OSLO what it asks of classes."""
+    if column.kind is not Kind.KEYS or match == "exact":
+        return names
+    # There may be millions, so only those that a rougher key takes for equal are looked at.
+    suspects = sorted(set(names.filter(_roughly(names).is_duplicated())), key=natural_key)
+    if match is None:
+        refuse_near_twins(suspects, f"value of {quoted(column.name)}")
+        return names
+    first = {loosely(name): name for name in reversed(suspects)}
+    return names.replace(suspects, [first[loosely(name)] for name in suspects]) if suspects else names
+
+
+def _roughly(names: pl.Series) -> pl.Series:
+    numbers = names.cast(pl.Float64, strict=False)
+    if not numbers.has_nulls():
+        return numbers
+    return numbers.hash().zip_with(numbers.is_not_null(), names.str.to_lowercase().hash())
 
 
 def levels_of(rows: CheckedRows, column: Column) -> Levels:

@@ -1,6 +1,6 @@
 """The one rule for missing values: which cells are missing, and that they stop a command unless they are dropped."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
 import polars as pl
@@ -8,16 +8,18 @@ import polars as pl
 from evalcli import limits
 from evalcli.columns.checked import CheckedRows, looked_up, source_row
 from evalcli.columns.class_names import DistinctValues
-from evalcli.columns.column import Column, Kind
+from evalcli.columns.column import Column, Kind, NaWords
 from evalcli.columns.numbers import not_a_number
 from evalcli.formats.table import Fault
 from evalcli.text import quoted
 
 DROP_IT = "Mend it, or drop such rows with --drop-missing"
+_COULD_BE_CLASSES = ["none", "n/a", "-", "--", "?"]
 
 
-def all_values(rows: CheckedRows, columns: Iterable[Column]) -> DistinctValues:
-    return DistinctValues(name for column in columns for name in rows.names[column].head(limits.CLASSES + 2))
+def all_values(rows: CheckedRows, columns: Sequence[Column]) -> DistinctValues:
+    na = rows.na if columns[0].kind is Kind.CLASSES else NaWords.AMONG_NUMBERS_AND_PAIRS
+    return DistinctValues(*(rows.names[column].head(limits.CLASSES + 2) for column in columns), na=na)
 
 
 def missing_names(rows: CheckedRows, column: Column) -> pl.Series:
@@ -61,14 +63,32 @@ def refuse_faults(
     for column in sorted(columns, key=lambda it: it.place):
         faults.append(first_word(rows, column))
         if not drop_missing and (gap := _is_missing(rows, column)) is not None:
-            faults.append(rows.first_fault(column, gap, _no_value, "--drop-missing"))
-    if found := [fault for fault in (*faults, *others) if fault]:
+            faults.append(_first_gap(rows, column, gap))
+    if found := [fault for fault in (*others, *faults) if fault]:
         raise min(found, key=lambda fault: (fault.table.serial, fault.row)).error()
 
 
 def complete_rows(rows: CheckedRows, columns: Collection[Column], drop_missing: bool) -> CheckedRows:
     refuse_faults(rows, columns, drop_missing)
     return rows.filter(~has_gap(rows, columns)) if drop_missing else rows
+
+
+def _first_gap(rows: CheckedRows, column: Column, gap: pl.Expr) -> Fault | None:
+    """Dropping a class would flatter the model, so that is not offered where a word may be one."""
+    if column.kind is Kind.CLASSES:
+        names = rows.names[column].filter(missing_names(rows, column))
+        if names.str.to_lowercase().is_in(_COULD_BE_CLASSES).any():
+            return rows.first_fault(column, gap, _no_value_or_class)
+    return rows.first_fault(column, gap, _no_value, "--drop-missing")
+
+
+def _no_value_or_class(cell: str) -> str:
+    if not cell:
+        return _no_value(cell)
+    return (
+        f"{quoted(cell)} may be a class or a missing value. "
+        "If it is a class, say so with --na-is-class; if not, mend it, or drop such rows with --drop-missing"
+    )
 
 
 def _no_value(cell: str) -> str:

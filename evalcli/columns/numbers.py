@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from evalcli.arrays import Array
+from evalcli.formats.table import InputTable
 from evalcli.text import MISSING_WORDS, quoted
 
 _EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -71,6 +73,11 @@ def _tidied(cells: pl.Series, decimal: str | None) -> pl.Series:
     ungrouped = pl.when(grouped).then(cell.str.replace_all(spacer, "")).otherwise(cell)
     pointed = cell.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True) if decimal == "," else cell
     return cells.to_frame("cell").select(cell=signs_tidied).select(cell=ungrouped).select(pointed).to_series()
+
+
+def head_numbers(table: InputTable, index: int) -> Array:
+    cells = [cell.strip() for cell in table.head_cells(index)]
+    return to_numbers(pl.Series(cells, dtype=pl.String), decimal_evidence(cells)[0]).to_numpy()
 
 
 def are_missing_words(cells: pl.Series) -> pl.Series:

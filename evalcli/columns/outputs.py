@@ -9,12 +9,15 @@ from evalcli.columns.checked import CheckedRows
 from evalcli.columns.class_names import DistinctValues
 from evalcli.columns.column import Column, Kind
 from evalcli.columns.needs import Needs
+from evalcli.columns.numbers import head_numbers
 from evalcli.columns.proba_columns import ProbaColumns, find_proba, possible_proba
 from evalcli.errors import UsageError
 from evalcli.formats.part import HEAD_ROWS
 from evalcli.formats.table import InputTable
 from evalcli.options.shared import PredictionOptions
 from evalcli.text import quoted
+
+_SEARCHED_COLUMNS = 300
 
 
 class ModelSource(NamedTuple):
@@ -33,6 +36,9 @@ class ModelColumns(NamedTuple):
     score: Column | None = None
     pred: Column | None = None
     proba: tuple[tuple[str, Column], ...] = ()  # each class name, with its column
+    # What could show that a guessed score is none: columns of predicted classes, and one that is named as the truth.
+    witnesses: tuple[Column, ...] = ()
+    own_label: Column | None = None
 
     @property
     def scoring(self) -> list[Column]:
@@ -80,7 +86,7 @@ def kept_values(rows: CheckedRows, column: Column) -> DistinctValues:
     """A column is read as numbers only if its first rows leave no doubt, so those speak for it."""
     if not column.is_coded:
         return head_values(column)
-    return DistinctValues(name for name in rows.present(column) if name)
+    return DistinctValues(filter(None, rows.present(column)), na=rows.na)
 
 
 def first_proba(source: ModelSource, label: Column, options: PredictionOptions) -> dict[int, bool]:
@@ -116,7 +122,31 @@ class Candidates:
             self.probas = {
                 Column(source.table, at, Kind.NUMBERS): it for at, it in first_proba(source, label, options).items()
             }
-        self.columns = [*self.preds, *self.scores, *self.probas]
+        self.own_label = self._own_label()
+        self.witnesses = self._witnesses()
+        self.columns = [*self.preds, *self.scores, *self.probas, *self.witnesses]
+
+    def _own_label(self) -> Column | None:
+        source, options = self.source, self.options
+        if not options.truth or self.preds or source.score is not None or options.proba:
+            return None
+        places = source.table.named(self.label.name) or roles.candidates(source.table, "label")
+        return Column(source.table, places[0], Kind.CATEGORIES) if places else None
+
+    def _witnesses(self) -> list[Column]:
+        source, table = self.source, self.source.table
+        if not self.label.is_coded or source.score is not None or self.options.logits:
+            return []
+        found = [it for it in self.preds if it.is_coded]
+        if self.own_label and self.scores:
+            found.append(self.own_label)
+        taken = {*_taken(source, self.label, self.options), *(it.place for it in (*self.preds, *self.scores))}
+        guessed = [it.place for it in (*self.scores, *self.preds)]
+        named = [at for at, name in enumerate(table.columns[:_SEARCHED_COLUMNS]) if advice.sounds_predicted(name)]
+        named = [at for at in named if at not in taken and DistinctValues(table.head(at)).count <= 2]
+        if named and not all((head_numbers(table, at) < 0.5).any() for at in guessed):
+            found += [Column(table, at, Kind.CATEGORIES) for at in named]
+        return found
 
     def _named_or_guessed(self, role: str, named: int | None, kind: Kind) -> list[Column]:
         table = self.source.table
@@ -173,8 +203,13 @@ class Outputs:
         return columns[0] if columns else None
 
     def not_found(self, need: str, needs_scores: bool) -> UsageError:
-        label = self.candidates.label
-        return advice.no_prediction(self.table, label.place if label.table is self.table else None, need, needs_scores)
+        label, own = self.candidates.label, self.candidates.own_label
+        place = label.place if label.table is self.table else None
+        return advice.no_prediction(self.table, place, need, needs_scores, own.name if own else "")
+
+    @property
+    def witnesses(self) -> tuple[Column, ...]:
+        return tuple(it for it in self.candidates.witnesses if it not in self._continuous)
 
     @cached_property
     def _continuous(self) -> list[Column]:

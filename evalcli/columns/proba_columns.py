@@ -3,12 +3,10 @@
 from collections.abc import Collection
 
 import numpy as np
-import polars as pl
 
-from evalcli.arrays import Array
 from evalcli.columns import roles
 from evalcli.columns.class_names import DistinctValues
-from evalcli.columns.numbers import decimal_evidence, to_numbers
+from evalcli.columns.numbers import head_numbers
 from evalcli.errors import UsageError
 from evalcli.formats.table import InputTable, fold
 from evalcli.text import listed, quoted
@@ -34,7 +32,7 @@ def find_proba(
         patterns = [prefix + "{class}" for prefix in sets]
         raise UsageError(
             f"{table.name} has several sets of probability columns: {listed(patterns)}. Choose with --proba.",
-            ["--proba", patterns[0]],
+            ["--proba", "PATTERN"],
         )
     return next(iter(sets.values()), ())
 
@@ -120,7 +118,7 @@ def _unseen_classes(
     table: InputTable, matched: list[int], spare: list[int], has_affix: bool, logits: bool
 ) -> list[int]:
     """The columns of classes that no label has. Leaving one out would hide the rows that wrongly predict it."""
-    heads = {index: _head_numbers(table, index) for index in (matched + spare if spare else ())}
+    heads = {index: head_numbers(table, index) for index in (matched + spare if spare else ())}
     numeric = [at for at in spare if np.isfinite(heads[at]).sum() > len(heads[at]) / 2]
     if not numeric:
         return []
@@ -129,6 +127,9 @@ def _unseen_classes(
         return numeric if has_affix else _refuse_doubt(table, doubtful)
     left_over = 1 - np.sum([heads[at] for at in matched], axis=0)
     shares = [at for at in numeric if not ((heads[at] < 0) | (heads[at] > 1)).any()]
+    # Coarse rounding of many columns adds up, but a prefix and a sum near 1 leave no doubt.
+    if has_affix and np.nanmedian(np.abs(left_over - np.sum([heads[at] for at in shares], axis=0))) < _ROUNDING:
+        return shares
     fitting = [at for at in shares if np.mean(heads[at] > left_over + _ROUNDING) <= 0.05]
     if not (left_over > _ROUNDING).any():
         return fitting if has_affix else []
@@ -144,8 +145,3 @@ def _refuse_doubt(table: InputTable, columns: list[int]) -> list[int]:
             "List each class's column with --proba CLASS=COLUMN,CLASS=COLUMN."
         )
     return []
-
-
-def _head_numbers(table: InputTable, index: int) -> Array:
-    cells = [cell.strip() for cell in table.head_cells(index)]
-    return to_numbers(pl.Series(cells, dtype=pl.String), decimal_evidence(cells)[0]).to_numpy()

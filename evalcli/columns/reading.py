@@ -9,11 +9,14 @@ import polars as pl
 from evalcli import limits
 from evalcli.columns.checked import REPEATS, CheckedRows, looked_up, source_row
 from evalcli.columns.class_names import DistinctValues
-from evalcli.columns.column import Column, Kind
-from evalcli.columns.decimal_mark import decimal_mark
-from evalcli.columns.missing import refuse_faults
+from evalcli.columns.column import Column, Kind, NaWords
+from evalcli.columns.decimal_mark import decimal_mark, late_decimal_mark, mark_of_names
+from evalcli.columns.garbling import refuse_garbled
+from evalcli.columns.groups import matched_keys
+from evalcli.columns.missing import first_word, refuse_faults
 from evalcli.columns.numbers import checked_numbers
 from evalcli.columns.store import BlockStore
+from evalcli.columns.totals import find_totals
 from evalcli.errors import UsageError
 from evalcli.formats.part import HEAD_ROWS, Request, RowBlock, key
 from evalcli.formats.table import Fault, InputTable
@@ -37,24 +40,49 @@ def read_columns(
     options: InputOptions,
     others: Iterable[Column] = (),
     streamed: bool = False,
+    na: NaWords = NaWords.AMONG_NUMBERS_AND_PAIRS,
 ) -> CheckedRows:
     """A broken row, or a word among `required` numbers, stops the command at once. If the rows are only to be
     `streamed` through queries, and need no order, equal ones may be counted, and a long table waits on disk."""
-    checker = _BlockChecker(table, sorted({*required, *others}, key=lambda it: (it.place, it.key)), options, streamed)
-    store, flawed, stop, has_word = BlockStore(table, streamed), set(), None, False
+    na = NaWords.NOWHERE if options.na_is_class else na
+    columns = sorted({*required, *others}, key=lambda it: (it.place, it.key))
+    rows, stop = _read(table, columns, required, options, streamed, na)
+    if table.decimal is None and (mark := late_decimal_mark(rows)):
+        table.block_rows.clear()
+        rows, stop = _read(table, columns, required, options, streamed, na, mark)
+    is_cut_short = bool(stop) or any(first_word(rows, column) for column in required)
+    totals = find_totals(rows, columns) if options.skip_footer != 0 else None
+    if is_cut_short:
+        refuse_faults(rows, required, options.drop_missing, [totals, stop])
+    if totals:
+        raise totals.error()
+    refuse_garbled((table, names) for names in rows.names.values())
+    return rows
+
+
+def _read(
+    table: InputTable,
+    columns: list[Column],
+    required: list[Column],
+    options: InputOptions,
+    streamed: bool,
+    na: NaWords,
+    decimal: str | None = None,
+) -> tuple[CheckedRows, Fault | None]:
+    numbers, classes = ([it.place for it in columns if it.kind is kind] for kind in (Kind.NUMBERS, Kind.CLASSES))
+    table.decimal = decimal or options.decimal or decimal_mark(table, numbers, classes)
+    checker, store, flawed, stop = _BlockChecker(table, columns, streamed), BlockStore(table, streamed), set(), None
     for block in table.scan(checker.check, checker.request.columns):
         stop = block.stop and block.stop._replace(row=table.rows + block.stop.row)
         store.add(block.frame, block.rows)
         flawed.update(block.flawed)
-        has_word = any(block.frame[it.key].is_nan().any() for it in block.flawed if it in required)
-        if stop or has_word:
+        if stop or any(block.frame[it.key].is_nan().any() for it in block.flawed if it in required):
             break
     if not store.size:
         raise stop.error() if stop else UsageError(f"{table.name} has a header but no rows.")
-    rows = CheckedRows(store.finish(), store.size, [table], checker.names(), flawed, has_repeats=store.has_repeats)
-    if stop or has_word:
-        refuse_faults(rows, required, options.drop_missing, [stop])
-    return rows
+    names = {column: matched_keys(column, own, options.match) for column, own in checker.names().items()}
+    rows = CheckedRows(store.finish(), store.size, [table], names, flawed, na, has_repeats=store.has_repeats)
+    return rows, stop
 
 
 def as_numbers(rows: CheckedRows, columns: list[Column]) -> CheckedRows:
@@ -62,6 +90,7 @@ def as_numbers(rows: CheckedRows, columns: list[Column]) -> CheckedRows:
     for column in columns:
         table = column.table
         table.decimal = table.decimal or decimal_mark(table, [it.place for it in columns if it.table is table])
+        table.decimal = table.decimal or mark_of_names(table, column.place, rows.names[column])
         numbers = checked_numbers(rows.names[column], table.decimal)
         rows = rows.with_numbers(column.read_as(Kind.NUMBERS), looked_up(numbers, column.expr))
     return rows
@@ -70,16 +99,15 @@ def as_numbers(rows: CheckedRows, columns: list[Column]) -> CheckedRows:
 class _BlockChecker:
     """Parses and converts one block at a time, on any thread."""
 
-    def __init__(self, table: InputTable, columns: list[Column], options: InputOptions, may_count: bool) -> None:
+    def __init__(self, table: InputTable, columns: list[Column], may_count: bool) -> None:
         self.table, self.columns = table, columns
         numbers = [it.place for it in columns if it.kind is Kind.NUMBERS]
         texts = [it.place for it in columns if it.kind is not Kind.NUMBERS]
         classes = [it for it in columns if it.kind is Kind.CLASSES]
-        table.decimal = options.decimal or decimal_mark(table, numbers, [it.place for it in classes])
         self.request = Request(frozenset(texts if columns else [0]), frozenset(numbers), table.decimal)
         self._counts_repeats = may_count and _repeats_much(table, self.request.columns)
         self._types = {it: pl.Categorical(pl.Categories.random()) for it in columns if it.is_coded}
-        heads = {it: sorted(set(table.parts[0].head(it.place))) for it in classes}
+        heads = {it: sorted(set(table.head_cells(it.place))) for it in classes}
         self._few = {it: names for it, names in heads.items() if len(names) <= _FEW_CLASSES and "" not in names}
         # These take the first codes, in order. And polars forgets a set of categories once no series uses it.
         self._first = [pl.Series(self._few.get(it, []), dtype=pl.String).cast(kind) for it, kind in self._types.items()]
@@ -134,5 +162,5 @@ class _BlockChecker:
 
 def _repeats_much(table: InputTable, columns: list[int]) -> bool:
     """Whether nearly all of the first rows are repeats, or many different ones repeat."""
-    times = Counter(Counter(zip(*map(table.head_cells, columns), strict=True)).values())
+    times = Counter(Counter(zip(*map(table.head_cells, columns), strict=False)).values())
     return times[1] < HEAD_ROWS // 20 or times.total() - times[1] > HEAD_ROWS // 20

@@ -6,6 +6,7 @@ from evalcli.errors import UsageError
 from evalcli.formats.table import InputTable
 from evalcli.text import listed, plural
 
+BLANK = "COLUMN"  # in an offered command, for the user to fill in
 NAMES = {
     "label": "label true_label y y_true target truth ground_truth actual obs class outcome",
     "score": "score y_score prob proba probability y_prob",
@@ -31,7 +32,7 @@ def only(table: InputTable, role: str, found: list[int]) -> int | None:
         table.find(names[0])  # A repeated header has a message of its own, since no flag mends it.
         raise UsageError(
             f"{table.name} has {len(found)} columns that could be the {role}: {listed(names)}. Choose with --{role}.",
-            [f"--{role}", names[0]],
+            [f"--{role}", BLANK],
         )
     return found[0] if found else None
 

@@ -6,7 +6,6 @@ from itertools import chain
 from evalcli.columns import advice, roles
 from evalcli.columns.column import Column, Kind
 from evalcli.columns.needs import Needs
-from evalcli.errors import UsageError
 from evalcli.formats.table import InputTable
 from evalcli.options.shared import PredictionOptions
 
@@ -41,11 +40,7 @@ class SharedColumns:
             return []
         places = [roles.find_id(table, options.id) for table in self.tables]
         if options.truth and None in places:
-            both = [name for name in self.tables[0].columns if name and name in self.tables[-1].columns]
-            raise UsageError(
-                "--truth joins two files on an id column that both have. Name it with --id.",
-                ["--id", both[0] if both else advice.PLACEHOLDER],
-            )
+            raise advice.no_id(self.tables[0], self.tables[-1])
         ids = [Column(table, at, Kind.TEXT) for table, at in zip(self.tables, places, strict=True) if at is not None]
         return ids if are_used else []
 

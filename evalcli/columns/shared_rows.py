@@ -7,33 +7,43 @@ import polars as pl
 
 from evalcli.columns import checks
 from evalcli.columns.checked import CheckedRows, looked_up, source_row
-from evalcli.columns.column import Column, Kind
+from evalcli.columns.column import Column, Kind, NaWords
+from evalcli.columns.garbling import refuse_garbled
 from evalcli.columns.groups import by_name, cross, levels_of
 from evalcli.columns.join import SEPARATOR, first_repeat, joined, side_by_side
 from evalcli.columns.missing import has_gap, refuse_faults
 from evalcli.columns.reading import read_columns
+from evalcli.columns.row_order import refuse_other_order, telling_columns
 from evalcli.columns.shared import SharedColumns
 from evalcli.errors import UsageError
-from evalcli.formats.table import Fault
+from evalcli.formats.table import Fault, InputTable
 from evalcli.results import GroupKey
 from evalcli.text import quoted
 
 
 class SharedRows(SharedColumns):
-    def read(self, required: list[Column], others: Collection[Column]) -> CheckedRows:
+    def read(self, required: list[Column], others: Collection[Column], na: NaWords) -> CheckedRows:
         required = required + self.ids if self.joins_on_id else required
         others = [*others, *self.cluster, *chain(*self.by), *self.ids]
-        is_alone, reads = len(self.tables) == 1, []
-        for table in self.tables:
-            needed, rest = ([it for it in columns if it.table is table] for columns in (required, others))
-            reads.append(read_columns(table, needed, self.options, rest, streamed=is_alone and not self.ids))
-            if not is_alone:
-                refuse_faults(reads[-1].using(needed), needed, self.options.drop_missing)
+        checks_order = self.needs.same_order and not self.joins_on_id
+        telling = telling_columns(self.tables, [*required, *others]) if checks_order else []
+        reads = [self._read_table(table, required, [*others, *chain(*telling)], na) for table in self.tables]
+        refuse_garbled((it.table, read.names[it]) for read in reads for it in read.names if it.kind is Kind.CLASSES)
         if not self.joins_on_id:
-            return side_by_side(reads)
+            refuse_other_order(rows := side_by_side(reads), telling)
+            return rows
         ids = [read.series(self._id_key(read, column)) for read, column in zip(reads, self.ids, strict=True)]
+        refuse_garbled(zip(self.tables, ids, strict=True))
         # Models' own files may repeat their ids in step, as after repeated cross-validation.
         return joined(reads, ids, self.options.drop_missing, may_repeat=not self.options.truth)
+
+    def _read_table(self, table: InputTable, required: list[Column], others: list[Column], na: NaWords) -> CheckedRows:
+        needed, rest = ([it for it in columns if it.table is table] for columns in (required, others))
+        is_alone = len(self.tables) == 1
+        rows = read_columns(table, needed, self.options, rest, streamed=is_alone and not self.ids, na=na)
+        if not is_alone:
+            refuse_faults(rows.using(needed), needed, self.options.drop_missing)
+        return rows
 
     def _id_key(self, rows: CheckedRows, ids: Column) -> pl.Expr:
         """Each row's id; with its repeat, if rows come in repeats."""

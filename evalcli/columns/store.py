@@ -9,6 +9,7 @@ import polars as pl
 
 from evalcli import limits
 from evalcli.columns.checked import REPEATS, source_row
+from evalcli.formats.frames import explained
 from evalcli.formats.table import InputTable
 
 
@@ -40,7 +41,8 @@ class BlockStore:
         if on_disk:
             folder = tempfile.mkdtemp(prefix="evalcli-")
             weakref.finalize(self._table, shutil.rmtree, folder, ignore_errors=True)
-            rows.sink_ipc(Path(folder, "rows"), compression="uncompressed")
+            with explained(f"Cannot write in {folder}, which TMPDIR can move"):
+                rows.sink_ipc(Path(folder, "rows"), compression="uncompressed")
             rows = pl.scan_ipc(Path(folder, "rows"), glob=False)
         is_counted = REPEATS in rows.collect_schema()
         self._stretches.append(rows if is_counted else rows.with_row_index(self._row, self._held_from))

@@ -39,6 +39,7 @@ def execute(sources: list[Any], options: CompareOptions) -> CompareResult:
         folds=[name for name in (options.repeat, options.folds) if name],
         cluster=options.cluster,
         independent_rows=True,
+        same_order=not options.by_position,
     )
     loaded = load_predictions(tables, truth, options, needs)
     result, models = evaluate_compare(

@@ -1,5 +1,6 @@
 """Counting true against predicted classes."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -47,8 +48,9 @@ def count_by(predictions: Predictions, *roles: str) -> dict[str, Array]:
 class ConfusionTally:
     """Each class against the rest. Only the classes that occur in a group take room in it."""
 
-    def __init__(self, cells: Cells, classes: int, groups: int) -> None:
-        self.cells, self._classes, self._groups = cells, classes, groups
+    def __init__(self, cells: Cells, names: Sequence[str], groups: int) -> None:
+        classes = len(names)
+        self.cells, self._names, self._classes, self._groups = cells, names, classes, groups
         true, predicted = nested(cells.group, cells.label, classes), nested(cells.group, cells.pred, classes)
         if cells.group is None or classes == 2:
             slots = np.arange(groups * classes)
@@ -64,7 +66,7 @@ class ConfusionTally:
         else:
             fp = self._right_and_wrong(predicted, is_wrong)[1]
             tn = np.maximum(spread(self._totals, self._group) - (tp + fn) - fp, 0)
-        self.each_class = ConfusionCounts(tp, fp, fn, tn, self._add)
+        self.each_class = ConfusionCounts(tp, fp, fn, tn, self._add, self._distances if classes > 2 else None)
 
     def _right_and_wrong(self, slot: Array, is_wrong: Array) -> tuple[Array, Array]:
         sums = sum_by(slot.astype(np.intp) * 2 + is_wrong, self.cells.mass, 2 * len(self._class))
@@ -72,6 +74,32 @@ class ConfusionTally:
 
     def _add(self, values: Array) -> Array:
         return sum_by(self._group, values, self._groups)
+
+    def _distances(self, power: int) -> tuple[Array, Array]:
+        cells, values, totals = self.cells, np.array(self._names, float), spread(self._totals, self._group)
+        apart = np.abs(values[cells.label] - values[cells.pred]) ** power
+        seen = sum_by(cells.group, cells.mass * apart, self._groups) / self._totals
+        true, predicted = (np.nan_to_num(it / totals) for it in (self.each_class.actual, self.each_class.predicted))
+        by_chance = self._chance_distance if power == 1 else self._chance_square
+        return seen, by_chance(values[self._class], true, predicted)
+
+    def _chance_distance(self, values: Array, true: Array, predicted: Array) -> Array:
+        """The gap between two neighbouring classes counts whenever truth and prediction fall on either side of it."""
+        gaps = np.diff(values, append=values[-1])
+        if self._group is not None:
+            gaps *= np.diff(self._group, append=0) == 0
+        a, b = (self._running(shares) for shares in (true, predicted))
+        return self._add(gaps * (a * (1 - b) + b * (1 - a)))
+
+    def _running(self, shares: Array) -> Array:
+        sums = self._add(shares)
+        return shares.cumsum(-1) - spread(sums.cumsum(-1) - sums, self._group)
+
+    def _chance_square(self, values: Array, true: Array, predicted: Array) -> Array:
+        means = [self._add(shares * values) for shares in (true, predicted)]
+        squares = true * (values - spread(means[0], self._group)) ** 2
+        squares += predicted * (values - spread(means[1], self._group)) ** 2
+        return self._add(squares) + (means[0] - means[1]) ** 2
 
     def of_class(self, index: int) -> ConfusionCounts:
         return self._over(self._class == index, 1)

@@ -70,7 +70,7 @@ class Tallies:
         else:
             label, pred = predictions.array("label"), predictions.array("pred")
             cells = Cells(None, label, label if pred is None else pred, self._draws)
-        return ConfusionTally(cells, len(predictions.classes), predictions.groups)
+        return ConfusionTally(cells, predictions.classes, predictions.groups)
 
     @cached_property
     def class_totals(self) -> Array:

@@ -25,10 +25,12 @@ def input_settings(loaded: PredictionSet, options: object) -> dict[str, Any]:
         "threshold": _one_or_each([model.threshold for model in models]),
         "columns": columns,
     }
-    given = {name: getattr(options, name, None) for name in ("logits", "clip", "cost_fp", "cost_fn", "match")}
+    given = {
+        name: getattr(options, name, None) for name in ("logits", "clip", "cost_fp", "cost_fn", "match", "na_is_class")
+    }
     settings |= {name: value for name, value in given.items() if value is not None and value is not False}
-    if others := [name for name in loaded.encodings if "utf-8" not in name]:
-        settings["encoding"] = others
+    if loaded.encodings:
+        settings["encoding"] = loaded.encodings
     return settings
 
 

@@ -3,8 +3,15 @@
 from typing import NamedTuple
 
 from evalcli.formats.dialect import TextRow, csv, rows_of
+from evalcli.formats.quotes import Quotes
+from evalcli.formats.regularity import lines_are_rows
 from evalcli.formats.text_file import LEAD, TextBlock
 from evalcli.text import counted
+
+_IF_PLAIN = ". If quotes are plain text in this file, say so with --quotes none"
+_SWALLOWS = (
+    f"a quote that opens here takes in lines that look like rows{_IF_PLAIN}; if that is one cell, with --quotes doubled"
+)
 
 
 class CarefulReading(NamedTuple):
@@ -16,7 +23,9 @@ class CarefulReading(NamedTuple):
     problem_line: int
 
 
-def read_carefully(block: TextBlock, delimiter: str, names: list[str], encoding: str) -> CarefulReading:
+def read_carefully(block: TextBlock, quotes: Quotes, names: list[str], encoding: str) -> CarefulReading:
+    delimiter = quotes.delimiter
+    may_be_plain = not quotes.is_given and lines_are_rows(block.led, delimiter, len(names))
     lines = [line.decode(errors="surrogateescape") + "\n" for line in block.lines()]
     rows: list[TextRow] = []
     readable, line = _readable_lines(block), 0
@@ -24,6 +33,8 @@ def read_carefully(block: TextBlock, delimiter: str, names: list[str], encoding:
         for row in rows_of(lines, delimiter, strict=True):
             if row.end > readable:
                 return CarefulReading(lines, rows, undecodable(encoding), readable)
+            if may_be_plain and "".join(lines[row.start + 1 : row.end]).strip():
+                return CarefulReading(lines, rows, _SWALLOWS, row.start)
             if "".join(row.cells).strip(" \t\r\n\x1a"):
                 if len(row.cells) != len(names):
                     is_last = block.is_last and not "".join(lines[row.end : row.end + 100]).strip()
@@ -34,7 +45,7 @@ def read_carefully(block: TextBlock, delimiter: str, names: list[str], encoding:
                 rows.append(row)
             line = row.end
     except csv.Error as error:
-        return CarefulReading(lines, rows, malformed(error), line)
+        return CarefulReading(lines, rows, malformed(error) + (_IF_PLAIN if may_be_plain else ""), line)
     return CarefulReading(lines, rows, block.problem, line)
 
 

@@ -1,6 +1,8 @@
 """Copying a table for a split: each row as it was written, with cells added, or only some of the rows."""
 
 import io
+import os
+import re
 from collections.abc import Callable, Iterator
 from itertools import accumulate, chain, pairwise
 from typing import IO, Any, TypeAlias, cast
@@ -69,7 +71,7 @@ class TextCopier:
 class ParquetCopier:
     def __init__(self, table: InputTable) -> None:
         self.table = table
-        self._rows = pl.concat(cast(FramePart, part).frame for part in table.parts)
+        self._rows = pl.concat(_with_partition(cast(FramePart, part)) for part in table.parts)
 
     def with_columns(self, added: pl.DataFrame, out: IO[bytes]) -> None:
         plain = added.lazy().select(pl.selectors.enum().cast(pl.String), pl.selectors.integer().cast(pl.Int32))
@@ -86,13 +88,23 @@ class ParquetCopier:
             return self._rows.select(pl.struct(pl.all()).hash()).collect().to_series().to_numpy(writable=True)
 
     def _sink(self, frame: pl.LazyFrame, out: IO[bytes]) -> None:
-        path = self.table.parts[0].path
-        with explained(f"Cannot copy {self.table.name}"):
+        stored = self.table.parts[0].stored
+        try:
             # The file's own metadata is kept, but for its Arrow schema, which lacks the added columns.
-            metadata = pl.read_parquet_metadata(path) if path else {}
+            metadata = pl.read_parquet_metadata(stored.path) if stored else {}
             metadata.pop("ARROW:schema", None)
             frame.sink_parquet(out, metadata=metadata or None)
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            # Polars wraps a full disk in an error of its own, but that is for the caller, who knows the path.
+            if code := re.search(r"os error (\d+)", str(error)):
+                raise OSError(int(code[1]), os.strerror(int(code[1]))) from None
+            with explained(f"Cannot copy {self.table.name}"):
+                raise
         self.table.check_unchanged()
+
+
+def _with_partition(part: FramePart) -> pl.LazyFrame:
+    return part.frame.with_columns(pl.lit(cell or None, pl.String).alias(name) for name, cell in part.partition.items())
 
 
 Copier: TypeAlias = TextCopier | ParquetCopier

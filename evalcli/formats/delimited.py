@@ -9,34 +9,41 @@ import polars as pl
 
 from evalcli import limits
 from evalcli.errors import UsageError
-from evalcli.formats import totals
 from evalcli.formats.careful import CarefulReading, malformed, read_carefully, undecodable
 from evalcli.formats.dialect import TextRow, csv, filled_rows, find_header, rows_of
 from evalcli.formats.part import HEAD_ROWS, ParsedRows, Request, RowBlock, key
+from evalcli.formats.quotes import Quotes
 from evalcli.formats.regularity import is_regular, regular_rows
-from evalcli.formats.text_file import BLOCK_BYTES, HEAD_BYTES, StoredFile, TextBlock, TextPart
-from evalcli.text import quoted
+from evalcli.formats.text_file import BLOCK_BYTES, LEAD, PartSource, TextBlock, TextPart
 
 
 class DelimitedPart(TextPart):
     delimiter: str
 
-    def __init__(self, stored: StoredFile) -> None:
-        super().__init__(stored)
+    def __init__(self, source: PartSource) -> None:
+        super().__init__(source)
         raw, options = self.file.head, self.options
-        self._lines = [line.decode(errors="replace") for line in raw]
+        self.quotes = Quotes(options.quotes)
+        self._lines = self._lines_of(raw)
         self.delimiter, header = find_header(self._lines, options.delimiter, options.skip_rows)
         if header is None:
             raise UsageError(f"{self.name} is empty{' below the skipped lines' if options.skip_rows else ''}.")
         self.suffix = ".tsv" if self.delimiter == "\t" else ".csv"
-        self.columns = [cell.strip() for cell in header.cells]
+        self.columns = [self.quotes.in_cell(cell.strip()) for cell in header.cells]
         self._preamble, self._header = b"".join(raw[: header.start]), b"".join(raw[header.start : header.end])
         self.start = header.end + 1
         self.line_end = "\r\n" if self._header.endswith(b"\r\n") else "\n"
         self._check_header(header)
+        self.quotes.expect(self._header, self.delimiter, len(self.columns))
+        if any(b'"' in line for line in raw):
+            self._lines[header.end :] = self._lines_of(raw[header.end :])
         if self._preamble.strip() and options.skip_rows is None:
             self.notes.append(f"Took line {header.start + 1} of {self.name} as the header; --skip-rows overrides.")
         self.expected_blocks = self.file.expected_blocks(_block_bytes(len(self.columns)))
+
+    def _lines_of(self, raw: list[bytes]) -> list[str]:
+        text = self.quotes.hidden(LEAD + b"".join(raw)).decode(errors="replace")
+        return [line + "\n" for line in text.split("\n")[1:-1]]
 
     def _check_header(self, header: TextRow) -> None:
         place = f"{self.name}, line {header.start + 1}"
@@ -59,17 +66,23 @@ class DelimitedPart(TextPart):
         return [row for row in rows if len(row.cells) == len(self.columns)]
 
     def head(self, index: int) -> list[str]:
-        return [row.cells[index] for row in self._head_rows]
+        return [self.quotes.in_cell(row.cells[index]) for row in self._head_rows]
 
     def blocks(self, columns: list[int]) -> Iterator["DelimitedBlock"]:
         skip, footer = len(self._preamble + self._header), self.options.skip_footer or 0
-        for text in self.file.blocks(skip, self.delimiter, footer, _block_bytes(len(self.columns))):
+        for text in self.file.blocks(skip, self.quotes, footer, _block_bytes(len(self.columns))):
             yield DelimitedBlock(self, text)
 
     def header_with(self, names: list[str]) -> bytes:
-        writer = csv.writer(cells := io.StringIO(), delimiter=self.delimiter, lineterminator=self.line_end)
-        writer.writerow(["", *names] if names else [])
-        return self._preamble + self._header.rstrip(b"\r\n") + cells.getvalue().encode()
+        added = self._more_cells([*self.partition, *names]) + self.line_end
+        return self._preamble + self._header.rstrip(b"\r\n") + added.encode()
+
+    def with_partition(self, records: pl.Series) -> pl.Series:
+        return records + self._more_cells(list(self.partition.values()))
+
+    def _more_cells(self, cells: list[str]) -> str:
+        csv.writer(text := io.StringIO(), delimiter=self.delimiter).writerow(["", *cells] if cells else [])
+        return text.getvalue().removesuffix("\r\n")
 
     def with_cells(self, records: pl.Series, added: pl.DataFrame) -> pl.DataFrame:
         return pl.DataFrame(
@@ -82,9 +95,11 @@ class DelimitedBlock(RowBlock):
         self.part, self.text = part, text
 
     def parse(self, request: Request) -> ParsedRows:
-        if (frame := self._parse_quickly(request)) is not None:
-            return ParsedRows(frame, self.text.problem)
-        return ParsedRows.of_cells([row.cells for row in self._careful.rows], request.columns, self._careful.problem)
+        frame, problem = self._parse_quickly(request), self.text.problem
+        if frame is None:
+            cells = [row.cells for row in self._careful.rows]
+            frame, problem = ParsedRows.of_cells(cells, request.columns, self._careful.problem)
+        return ParsedRows(self.part.quotes.in_cells(frame), problem)
 
     def offset(self, row: int) -> int:
         rows = self._careful.rows
@@ -104,7 +119,7 @@ class DelimitedBlock(RowBlock):
         if len(lines) != rows:
             whole = ["".join(self._careful.lines[row.start : row.end]).removesuffix("\n") for row in self._careful.rows]
             lines = pl.Series(whole, dtype=pl.String)
-        return lines.str.strip_chars_end("\r") if b"\r" in led else lines
+        return self.part.quotes.as_written(lines.str.strip_chars_end("\r") if b"\r" in led else lines)
 
     def _without_blank_rows(self) -> bytes:
         """Among quotes, a blank line could be part of a cell, so only those at the end go."""
@@ -114,8 +129,6 @@ class DelimitedBlock(RowBlock):
         return re.sub(rb"\n[%b]*\n" % re.escape(blank), b"\n", led)
 
     def _parse_quickly(self, request: Request) -> pl.DataFrame | None:
-        if self._may_hold_totals():
-            return None
         frame = self._parse_regular(self.text.led, request)
         if frame is None and (led := self._without_blank_rows()) != self.text.led:
             return self._parse_regular(led, request)
@@ -163,19 +176,9 @@ class DelimitedBlock(RowBlock):
                 return False
         return True
 
-    def _may_hold_totals(self) -> bool:
-        start = self.text.led[:HEAD_BYTES] if self.text.is_first else b""
-        end = self.text.led[-4096:] if self.text.is_last else b""
-        return self.part.options.skip_footer is None and totals.may_hold_totals(start + end)
-
     @cached_property
     def _careful(self) -> CarefulReading:
-        read = read_carefully(self.text, self.part.delimiter, self.part.columns, self.part.file.encoding)
-        if self._may_hold_totals() and (found := totals.find_totals(read.rows, self.text.is_last and not read.problem)):
-            place, word = found
-            problem = f"{quoted(word)} marks what looks like a totals row. {totals.ADVICE}"
-            return CarefulReading(read.lines, read.rows[:place], problem, read.rows[place].start)
-        return read
+        return read_carefully(self.text, self.part.quotes, self.part.columns, self.part.file.encoding)
 
 
 def _block_bytes(columns: int) -> int:

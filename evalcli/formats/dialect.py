@@ -72,28 +72,29 @@ def find_header(lines: list[str], delimiter: str | None, skip_rows: int | None) 
     if hint := re.match(r'"?sep=([^\w"\r\n])"?[,;\t]*\s*$', lines[0], re.IGNORECASE | re.ASCII):
         delimiter, first = delimiter or (hint[1] if hint[1].isascii() else None), max(first, 1)
     readings = {each: filled_rows(lines, each, first, _SAMPLE_ROWS) for each in delimiter or DELIMITERS}
-    chosen = max(readings, key=lambda each: _agreement(readings[each]))
-    if not _agreement(readings[chosen]):
-        chosen = delimiter or ","
+    splitting = [each for each, rows in readings.items() if _usual_width(rows) > 1]
+    chosen = min(splitting, key=lambda each: _misfit_lines(readings[each]), default=delimiter or ",")
     rows = readings[chosen]
     if not rows:
         return chosen, None
     return chosen, _below_titles(rows) if skip_rows is None else rows[0]
 
 
-def _usual_width(rows: list[TextRow]) -> tuple[int, int]:
-    """The commonest number of cells in a row, and how many rows have it."""
+def _usual_width(rows: list[TextRow]) -> int:
+    """The commonest number of cells in a row that has several."""
     widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
-    return max(widths.items(), key=lambda item: (item[1], item[0]), default=(1, 0))
+    return max(widths, key=lambda width: (widths[width], width), default=1)
 
 
-def _agreement(rows: list[TextRow]) -> int:
-    return _usual_width(rows)[1]
+def _misfit_lines(rows: list[TextRow]) -> int:
+    """The lines that are no part of a row of the usual width. The sample may end in the middle of its last row."""
+    width = _usual_width(rows)
+    return sum(row.end - row.start for row in rows[:-1] if len(row.cells) != width) + (len(rows[-1].cells) != width)
 
 
 def _below_titles(rows: list[TextRow]) -> TextRow:
     """The header. When in doubt it is the first row, so that a ragged table is refused and not read from row 2."""
-    width, most_filled = _usual_width(rows)[0], max(row.filled for row in rows)
+    width, most_filled = _usual_width(rows), max(row.filled for row in rows)
     for place, row in enumerate(rows[:-1]):
         below = rows[place + 1]
         if len(row.cells) != width or 2 * row.filled <= most_filled:

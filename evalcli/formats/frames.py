@@ -1,15 +1,16 @@
 """Input that has types already: Parquet files, and polars or pandas frames."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from evalcli.errors import UsageError
 from evalcli.formats.part import HEAD_ROWS, ParsedRows, Request, RowBlock, TablePart, key
-from evalcli.formats.text_file import StoredFile
+from evalcli.formats.stored import StoredFile
+from evalcli.formats.text_file import PartSource
 from evalcli.text import quoted, visible
 
 _BLOCK_ROWS = 1 << 18
@@ -23,25 +24,39 @@ def explained(failure: str) -> Iterator[None]:
         raise UsageError(f"{failure}: {visible(str(error).partition(chr(10))[0])}") from None
 
 
-def open_parquet(file: StoredFile) -> "FramePart | None":
-    if not file.magic.startswith(b"PAR1") or file.magic.decode("latin-1").isprintable():
+def open_parquet(source: PartSource) -> "FramePart | None":
+    file = source.stored
+    if not file.is_parquet:
         return None
-    return FramePart(pl.scan_parquet(file.path.resolve(), glob=False, hive_partitioning=False), file.name, file.path)
+    return FramePart(pl.scan_parquet(file.path.resolve(), glob=False, hive_partitioning=False), file.name, file)
 
 
 class FramePart(TablePart):
     unit = "row"
     suffix = ".parquet"
 
-    def __init__(self, frame: pl.LazyFrame, name: str, path: Path | None = None) -> None:
-        self.frame, self.name, self.path, self.notes = frame, name, path, []
+    def __init__(self, frame: pl.LazyFrame, name: str, stored: StoredFile | None = None) -> None:
+        self.frame, self.name, self.stored, self.notes = frame, name, stored, []
         with explained(f"Cannot read {name}"):
             schema = frame.collect_schema()
-            self._head = frame.head(HEAD_ROWS).collect()
         self.columns, self.types = schema.names(), schema.dtypes()
 
+    @cached_property
+    def _head(self) -> pl.DataFrame | None:
+        with suppress(pl.exceptions.PolarsError):
+            return self.frame.head(HEAD_ROWS).collect()
+        return None
+
     def head(self, index: int) -> list[str]:
-        return _as_text(self._head.to_series(index), self.name).fill_null("").to_list()
+        """A column that polars cannot load is no obstacle until it is used."""
+        try:
+            if self._head is None:
+                column = self.frame.select(pl.nth(index)).head(HEAD_ROWS).collect().to_series()
+            else:
+                column = self._head.to_series(index)
+            return _as_text(column, self.name).fill_null("").to_list()
+        except (pl.exceptions.PolarsError, UsageError):
+            return []
 
     def blocks(self, columns: list[int]) -> Iterator["FrameBlock"]:
         with explained(f"Cannot read {self.name}"):
@@ -72,6 +87,9 @@ class FrameBlock(RowBlock):
 
 
 def _as_text(column: pl.Series, source: str) -> pl.Series:
+    if isinstance(column.dtype, pl.Datetime) and (column.dtype.time_zone or "").startswith(("+", "-")):
+        # Polars cannot spell a time in a zone that is only an offset.
+        column = column.to_physical().cast(pl.Datetime(column.dtype.time_unit, "UTC"))
     try:
         return column.cast(pl.String)
     except pl.exceptions.PolarsError:

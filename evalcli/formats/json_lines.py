@@ -9,23 +9,24 @@ import polars as pl
 
 from evalcli.errors import UsageError
 from evalcli.formats.part import HEAD_ROWS, ParsedRows, Request, RowBlock, key
-from evalcli.formats.text_file import BLOCK_BYTES, StoredFile, TextBlock, TextPart
+from evalcli.formats.text_file import BLOCK_BYTES, PartSource, TextBlock, TextPart
 from evalcli.text import quoted
 
 _NOT_AN_OBJECT = "this is not a JSON object on a line of its own, as JSON Lines needs"
 
 
-def open_json_lines(stored: StoredFile) -> "JsonLinesPart | None":
-    is_named_so = {".jsonl", ".ndjson"} & {suffix.lower() for suffix in stored.path.suffixes[-2:]}
-    start = b"".join(b"".join(stored.text.head[:5])[:200].split())
-    return JsonLinesPart(stored) if is_named_so or start.startswith((b'{"', b'[{"')) else None
+def open_json_lines(source: PartSource) -> "JsonLinesPart | None":
+    is_named_so = {".jsonl", ".ndjson"} & {suffix.lower() for suffix in source.stored.path.suffixes[-2:]}
+    start = b"".join(b"".join(source.text.head[:5])[:200].split())
+    return JsonLinesPart(source) if is_named_so or start.startswith((b'{"', b'[{"')) else None
 
 
 class JsonLinesPart(TextPart):
     suffix = ".jsonl"
+    has_optional_columns = True
 
-    def __init__(self, stored: StoredFile) -> None:
-        super().__init__(stored)
+    def __init__(self, source: PartSource) -> None:
+        super().__init__(source)
         self.expected_blocks = self.file.expected_blocks(BLOCK_BYTES)
         lines, skipped = self.file.head, self.options.skip_rows or 0
         self.start = skipped + 1
@@ -52,6 +53,10 @@ class JsonLinesPart(TextPart):
             value = column.cast(pl.String) if column.dtype.is_integer() else '"' + column.cast(pl.String) + '"'
             text = text + f", {json.dumps(column.name)}: " + value.fill_null("null")
         return (text.str.replace(r"^\{\s*, ", "{") + "}").to_frame()
+
+    def with_partition(self, records: pl.Series) -> pl.Series:
+        cells = json.dumps({name: value or None for name, value in self.partition.items()})
+        return (records.str.strip_suffix("}") + ", " + cells[1:]).str.replace(r"^\{\s*, ", "{")
 
 
 class JsonLinesBlock(RowBlock):

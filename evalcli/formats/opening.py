@@ -1,26 +1,44 @@
 """From what the user named (a file, a glob, a folder, stdin or a frame) to the parts of a table."""
 
-import glob
 import os
 import shutil
 import sys
 import tempfile
 import weakref
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 import polars as pl
 
 from evalcli.errors import UsageError
+from evalcli.formats.folders import part_files
 from evalcli.formats.frames import FramePart, from_pandas
 from evalcli.formats.registry import open_part
+from evalcli.formats.stored import StoredFile, TableEncoding
 from evalcli.formats.table import InputTable
-from evalcli.formats.text_file import StoredFile
+from evalcli.formats.text_file import PartSource
 from evalcli.options.shared import InputOptions
-from evalcli.text import natural_key
+from evalcli.text import counted
 
 
 def open_table(source: Any, options: InputOptions) -> InputTable:
+    return open_each([source], options)[0]
+
+
+def open_each(sources: Sequence[Any], options: InputOptions) -> list[InputTable]:
+    if [str(it) for it in sources if isinstance(it, str | Path)].count("-") > 1:
+        raise UsageError("Only one input can come from stdin.")
+    encodings: Sequence[str | None] = options.encoding or [None]
+    if len(encodings) not in (1, len(sources)):
+        raise UsageError(
+            f"--encoding is given {len(encodings)} times for {counted(len(sources), 'input')}. "
+            "Give it once, or once for each in order, with --truth last."
+        )
+    return [_open(source, options, encodings[place % len(encodings)]) for place, source in enumerate(sources)]
+
+
+def _open(source: Any, options: InputOptions, encoding: str | None) -> InputTable:
     if not isinstance(source, str | os.PathLike):
         return InputTable("the data frame", [FramePart(_as_polars(source), "the data frame")])
     name = os.fspath(source)
@@ -28,13 +46,28 @@ def open_table(source: Any, options: InputOptions) -> InputTable:
         if name == "-":
             if sys.stdin is None or sys.stdin.isatty():
                 raise UsageError("- reads stdin, but nothing is piped in.")
-            return _spooled(sys.stdin.buffer, "stdin", options)
-        if os.path.exists(name) and not (os.path.isfile(name) or os.path.isdir(name)):
+            return _spooled(sys.stdin.buffer, "stdin", options, encoding)
+        if os.path.isfile(name):
+            return _table(name, {StoredFile(Path(name), str(Path(name))): {}}, options, encoding)
+        if os.path.exists(name) and not os.path.isdir(name):
             with open(name, "rb") as pipe:
-                return _spooled(pipe, name, options)
-        return InputTable(name, [open_part(StoredFile(path, str(path), options)) for path in _files(name)])
+                return _spooled(pipe, name, options, encoding)
+        files = {StoredFile(path, str(path)): partition for path, partition in part_files(name).items()}
+        return _table(name, {file: it for file, it in files.items() if not file.is_blank()}, options, encoding)
     except OSError as error:
-        raise UsageError(f"Cannot read {name}: {error.strerror}.") from None
+        raise UsageError(f"Cannot read {error.filename or name}: {error.strerror}.") from None
+
+
+def _table(
+    name: str, partitions: Mapping[StoredFile, dict[str, str]], options: InputOptions, given: str | None
+) -> InputTable:
+    if not partitions:
+        raise UsageError(f"{name} holds no data.")
+    encoding, parts = TableEncoding(list(partitions), given), []
+    for file, partition in partitions.items():
+        parts.append(part := open_part(PartSource(file, encoding, options)))
+        part.partition = {column: value for column, value in partition.items() if column not in part.columns}
+    return InputTable(name, parts, encoding.is_guessed)
 
 
 def _as_polars(frame: Any) -> pl.LazyFrame:
@@ -45,36 +78,24 @@ def _as_polars(frame: Any) -> pl.LazyFrame:
     raise UsageError(f"Expected a path, or a polars or pandas data frame, not {type(frame).__name__}.")
 
 
-def _files(name: str) -> list[Path]:
-    if os.path.isfile(name):
-        return [Path(name)]
-    if os.path.isdir(name):
-        # Spark and Hadoop leave _SUCCESS and .crc files beside the parts.
-        found = [path for path in Path(name).iterdir() if not path.name.startswith(("_", "."))]
-    else:
-        found = [Path(match) for match in glob.glob(name, recursive=True) if not os.path.isdir(match)]
-        if not found:
-            raise UsageError(f"There is no file {name}.")
-    if folder := next((path for path in found if path.is_dir()), None):
-        raise UsageError(
-            f"{name} holds the folder {folder.name}. Name the parts with a quoted glob, such as '*/*.csv'."
-        )
-    filled = sorted((path for path in found if path.stat().st_size), key=lambda path: natural_key(str(path)))
-    if not filled:
-        raise UsageError(f"{name} holds no data.")
-    return filled
-
-
-def _spooled(stream: IO[bytes], name: str, options: InputOptions) -> InputTable:
+def _spooled(stream: IO[bytes], name: str, options: InputOptions, encoding: str | None) -> InputTable:
     """A pipe can be read once, but finding a bad row's line and writing a split each read it again."""
     with tempfile.NamedTemporaryFile(prefix="evalcli-", delete=False) as copy:
         try:
-            shutil.copyfileobj(stream, copy, 1 << 20)
-            copy.flush()
-            part = open_part(StoredFile(Path(copy.name), name, options))
+            _copy(stream, copy, name)
+            table = _table(name, {StoredFile(Path(copy.name), name): {}}, options, encoding)
         except BaseException:
             os.unlink(copy.name)
             raise
-    part.path = None
-    weakref.finalize(part, os.unlink, copy.name)
-    return InputTable(name, [part])
+    weakref.finalize(table.parts[0], os.unlink, copy.name)
+    # Behind a redirected stdin stands a file, which must not be written over.
+    table.paths = [Path("/dev/stdin")] if name == "stdin" else []
+    return table
+
+
+def _copy(stream: IO[bytes], copy: IO[bytes], name: str) -> None:
+    try:
+        shutil.copyfileobj(stream, copy, 1 << 20)
+        copy.flush()
+    except OSError as error:
+        raise UsageError(f"Cannot keep {name} in {copy.name}: {error.strerror}. TMPDIR chooses the folder.") from None

@@ -1,11 +1,12 @@
 """What every input format provides. A table is made of parts (files), and a part is read in blocks of rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import polars as pl
+
+from evalcli.formats.stored import StoredFile
 
 HEAD_ROWS = 1000
 
@@ -53,9 +54,11 @@ class RowBlock(ABC):
 
 class TablePart(ABC):
     name: str
-    path: Path | None
+    stored: StoredFile | None  # None for a data frame
     suffix: str
     columns: list[str]
+    has_optional_columns = False  # each row names its own, in any order
+    partition: Mapping[str, str] = {}  # further columns, whose one value the file's folders give
     types: Sequence[pl.DataType] = ()  # in a format that has types
     notes: list[str]
     delimiter: str | None = None
@@ -67,7 +70,11 @@ class TablePart(ABC):
 
     @abstractmethod
     def head(self, index: int) -> list[str]:
-        """The first cells of a column, as text."""
+        """The first cells of a column, as text. None at all if it holds no plain values."""
+
+    def last_lines(self, count: int) -> str:
+        """Of a text that has been read to its end, footer included."""
+        return ""
 
     @abstractmethod
     def blocks(self, columns: list[int]) -> Iterator[RowBlock]:

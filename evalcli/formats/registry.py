@@ -1,5 +1,6 @@
-"""The formats that a table can be stored in. The content decides, and not the name."""
+"""The formats that a table can be stored in. The content decides."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,12 +11,12 @@ from evalcli.formats.frames import open_parquet
 from evalcli.formats.json_lines import open_json_lines
 from evalcli.formats.part import TablePart
 from evalcli.formats.table import InputTable
-from evalcli.formats.text_file import StoredFile
+from evalcli.formats.text_file import PartSource
 
 
 class InputFormat(NamedTuple):
     suffixes: tuple[str, ...]
-    open: Callable[[StoredFile], TablePart | None]  # None for a file of another format
+    open: Callable[[PartSource], TablePart | None]  # None for a file of another format
     copier: Callable[[InputTable], Copier]
 
 
@@ -27,20 +28,35 @@ FORMATS = (
 BY_SUFFIX = {suffix: it for it in FORMATS for suffix in it.suffixes}
 
 _WORKBOOK = "a spreadsheet workbook. Open it, choose File > Save As > CSV UTF-8, and pass that file"
+_UNPACK = "compressed with {}. Unpack it first, or pipe it in as -"
+_CONVERT = "{} file, which evalcli does not read. Save it as Parquet or CSV"
 _UNREADABLE = {
-    b"PK\x03\x04": f"a zip archive or {_WORKBOOK}",
-    b"\xd0\xcf\x11\xe0": _WORKBOOK,
-    b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it first, or pipe it in as -",
-    b"\xfd7zXZ": "compressed with xz. Unpack it first, or pipe it in as -",
-    b"BZh91AY": "compressed with bzip2. Unpack it first, or pipe it in as -",
+    rb"PK\x03\x04": f"a zip archive or {_WORKBOOK}",
+    rb"\xd0\xcf\x11\xe0": _WORKBOOK,
+    rb"\x28\xb5\x2f\xfd": _UNPACK.format("zstd"),
+    rb"\xfd7zXZ": _UNPACK.format("xz"),
+    rb"BZh[1-9]1AY": _UNPACK.format("bzip2"),
+    rb"\x04\x22\x4d\x18|LZ4Block": _UNPACK.format("LZ4"),
+    rb"\xff\x06\x00\x00sNaPpY|\x82SNAPPY": _UNPACK.format("Snappy"),
+    rb"ORC.{0,8}[\x00-\x08\x11]": _CONVERT.format("an ORC"),
+    rb"Obj\x01": _CONVERT.format("an Avro"),
+    rb"ARROW1\x00": _CONVERT.format("an Arrow (Feather)"),
+    rb"\x93NUMPY": _CONVERT.format("a numpy"),
+    rb"\x80[\x02-\x05]": _CONVERT.format("a pickle"),
+    rb"SQLite format 3\x00": _CONVERT.format("an SQLite"),
 }
+# Hadoop writes these with nothing at their start to tell them by.
+_UNMARKED = {".snappy": "Snappy", ".lz4": "LZ4", ".deflate": "deflate", ".lzo": "LZO"}
 
 
-def open_part(file: StoredFile) -> TablePart:
+def open_part(source: PartSource) -> TablePart:
+    file = source.stored
     for start, what in _UNREADABLE.items():
-        if file.magic.startswith(start):
+        if re.match(start, file.magic, re.DOTALL):
             raise UsageError(f"{file.name} is {what}.")
-    return next(filter(None, (it.open(file) for it in FORMATS)))
+    if file.path.suffix in _UNMARKED and not file.is_parquet:
+        raise UsageError(f"{file.name} is {_UNPACK.format(_UNMARKED[file.path.suffix])}.")
+    return next(filter(None, (it.open(source) for it in FORMATS)))
 
 
 def copier_for(table: InputTable) -> Copier:

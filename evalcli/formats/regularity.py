@@ -4,6 +4,7 @@ Polars pads short rows, and lets two stray quotes swallow the rows between them.
 for each byte, 64 to a word.
 """
 
+import io
 import re
 from itertools import pairwise
 
@@ -26,11 +27,19 @@ def is_regular(led: bytes, delimiter: str, rows: int, width: int, none_short: bo
         inside = _inside(quotes)
         if not _quotes_enclose_cells(led, quotes, inside, quotes | cuts | ends):
             return False
+        if (ends & inside).any() and lines_are_rows(led, delimiter, width):
+            return False
         cuts &= ~inside
         ends &= ~inside
     if none_short:
         return _count(cuts) == rows * (width - 1) and _count(ends) == rows + 1
     return np.array_equal(_count_before(cuts, _places(ends)), np.arange(rows + 1) * (width - 1))
+
+
+def lines_are_rows(text: bytes, delimiter: str, width: int) -> bool:
+    """Whether every line would be a whole row, if quotes were plain text."""
+    cut = delimiter.encode()
+    return width > 1 and all(line.count(cut) == width - 1 for line in io.BytesIO(text) if line.strip())
 
 
 def regular_rows(led: bytes) -> list[bytes]:

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Callable, Iterator
 from itertools import count
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import polars as pl
@@ -11,6 +10,7 @@ import polars as pl
 from evalcli import limits
 from evalcli.errors import UsageError
 from evalcli.formats.part import Request, RowBlock, TablePart
+from evalcli.formats.partitions import blocks_of, head_of
 from evalcli.parallel import in_parallel, thread_count
 from evalcli.progress import tracked
 from evalcli.text import listed, nearest, quoted
@@ -21,39 +21,31 @@ _serials = count()
 
 
 class InputTable:
-    def __init__(self, name: str, parts: list[TablePart]) -> None:
+    def __init__(self, name: str, parts: list[TablePart], is_encoding_guessed: bool = False) -> None:
         self.name, self.parts = name, parts
         self.serial = next(_serials)  # rises in the order of opening
-        self.columns = parts[0].columns
+        self.paths = [part.stored.path for part in parts if part.stored]
+        self.columns = _common_columns(name, parts)
         limits.check(len(self.columns), limits.COLUMNS, f"columns in {name}")
+        # None for UTF-8, and for what is no text.
+        self.encoding = next((it.encoding for it in parts if it.encoding not in (None, "utf-8", "utf-8-sig")), None)
+        self.is_encoding_guessed = bool(self.encoding) and is_encoding_guessed
         self.notes = [note for part in parts[:3] for note in part.notes]
+        if self.is_encoding_guessed:
+            self.notes.insert(0, f"Read {name} as {self.encoding}; --encoding overrides.")
         # What the reading finds: the rows in each block, and the decimal mark.
         self.block_rows: list[int] = []
         self.decimal: str | None = None
-        self._stamps = self._stamp()
         self._folded = [fold(column) for column in self.columns]
         # numpy writes its header as a comment.
         self._folded[:1] = [name.removeprefix("# ") for name in self._folded[:1]]
-        for part in parts[1:]:
-            if part.columns != self.columns:
-                raise UsageError(
-                    f"The parts of {name} differ: {part.name} has the columns {listed(part.columns)}, "
-                    f"but {parts[0].name} has {listed(self.columns)}."
-                )
-
-    @property
-    def paths(self) -> list[Path]:
-        return [part.path for part in self.parts if part.path]
 
     @property
     def rows(self) -> int:
         return sum(self.block_rows)
 
-    def _stamp(self) -> list[tuple[int, int] | None]:
-        return [(it.st_size, it.st_mtime_ns) if (it := path.exists() and path.stat()) else None for path in self.paths]
-
     def check_unchanged(self) -> None:
-        if self._stamp() != self._stamps:
+        if any(part.stored and part.stored.has_changed() for part in self.parts):
             raise self.changed()
 
     def head(self, index: int) -> list[str]:
@@ -61,11 +53,11 @@ class InputTable:
         return [cell.strip() for cell in self.head_cells(index) if cell.strip()]
 
     def head_cells(self, index: int) -> list[str]:
-        return next(filter(None, (part.head(index) for part in self.parts)), [])
+        return next(filter(None, (head_of(part, index) for part in self.parts)), [])
 
     def stored_type(self, index: int) -> pl.DataType | None:
         types = self.parts[0].types
-        return types[index] if types else None
+        return types[index] if index < len(types) else None
 
     def named(self, *names: str) -> list[int]:
         """The columns that have one of these names, in any letter case."""
@@ -87,11 +79,12 @@ class InputTable:
         return index
 
     def blocks(self, columns: list[int]) -> Iterator[RowBlock]:
-        return (block for part in self.parts for block in part.blocks(columns))
+        return (block for part in self.parts for block in blocks_of(part, columns))
 
     def scan(self, work: Callable[[RowBlock], R], columns: list[int]) -> Iterator[R]:
         # These threads mostly wait for polars' own, so a few more than the cores keep those busy.
-        return self.tracked(in_parallel(work, self.blocks(columns), thread_count() + 1), "Reading")
+        yield from self.tracked(in_parallel(work, self.blocks(columns), thread_count() + 1), "Reading")
+        self.check_unchanged()
 
     def tracked(self, results: Iterator[R], doing: str) -> Iterator[R]:
         expected = [part.expected_blocks for part in self.parts]
@@ -99,10 +92,11 @@ class InputTable:
 
     def locate(self, row: int, column: int | None) -> tuple[str, str]:
         """Where a row stands, and its cell. This reads the table again, so that a clean read need not count lines."""
+        self.check_unchanged()
         request = Request(texts=frozenset({column or 0}))
         for part in self.parts:
-            position = part.start
-            for block, parsed in in_parallel(lambda block: (block, block.parse(request)), part.blocks(request.columns)):
+            position, blocks = part.start, blocks_of(part, request.columns)
+            for block, parsed in in_parallel(lambda block: (block, block.parse(request)), blocks):
                 if row < len(parsed.frame) or parsed.problem:
                     cell = parsed.frame.item(row, 0) if row < len(parsed.frame) else None
                     return f"{part.name}, {part.unit} {position + block.offset(row)}", (cell or "").strip()
@@ -112,6 +106,21 @@ class InputTable:
 
     def changed(self) -> UsageError:
         return UsageError(f"{self.name} changed while it was being read.")
+
+
+def _common_columns(name: str, parts: list[TablePart]) -> list[str]:
+    if all(part.has_optional_columns for part in parts):
+        keys = list(dict.fromkeys(column for part in parts for column in part.columns))
+        for part in parts:
+            part.columns = keys
+    first, *others = ([*part.columns, *part.partition] for part in parts)
+    for part, columns in zip(parts[1:], others, strict=True):
+        if columns != first:
+            raise UsageError(
+                f"The parts of {name} differ: {part.name} has the columns {listed(columns)}, "
+                f"but {parts[0].name} has {listed(first)}."
+            )
+    return first
 
 
 class Fault(NamedTuple):

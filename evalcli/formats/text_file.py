@@ -4,22 +4,23 @@ import codecs
 import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
-import chardet
 import polars as pl
-from zlib_ng import gzip_ng, zlib_ng
 
 from evalcli import limits
 from evalcli.errors import UsageError
 from evalcli.formats.part import TablePart
+from evalcli.formats.quotes import Quotes
 from evalcli.formats.regularity import last_row_end
+from evalcli.formats.stored import StoredFile, TableEncoding
 from evalcli.options.shared import InputOptions
 
 BLOCK_BYTES = 1 << 22
 HEAD_BYTES = 1 << 17
+_TAIL_BYTES = 1 << 14
 # Swapping the two turns old Mac line ends into ordinary ones, and back, with no loss.
 SWAP_CR_LF = bytes.maketrans(b"\r\n", b"\n\r")
 # An empty line before each block stops polars from taking text that starts with x^ for compressed data.
@@ -44,34 +45,23 @@ class TextBlock(NamedTuple):
         return pl.read_lines(self.led).to_series().slice(1)
 
 
-class StoredFile:
-    def __init__(self, path: Path, name: str, options: InputOptions) -> None:
-        self.path, self.name, self.options = path, name, options
-        with path.open("rb") as file:
-            self.magic = file.read(8)
-
-    @cached_property
-    def text(self) -> "TextFile":
-        return TextFile(self.path, self.name, self.magic.startswith(b"\x1f\x8b"), self.options.encoding)
-
-
 class TextFile:
-    def __init__(self, path: Path, name: str, gzipped: bool, encoding: str | None) -> None:
-        self.path, self.name, self.gzipped = path, name, gzipped
-        start = next(self._stored(BLOCK_BYTES), b"")
-        self.encoding = codecs.lookup(encoding or _detect(start)).name
+    def __init__(self, stored: StoredFile, encoding: TableEncoding) -> None:
+        self.stored, self.name, self.encoding = stored, stored.name, codecs.lookup(encoding.name).name
+        start = stored.start(HEAD_BYTES)
+        self.has_mark = start.startswith(codecs.BOM_UTF8)
         self.big_endian = start.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
         first_end = re.search(rb"\r+\n?|\n", start if self.is_utf8 else next(self._transcoded(BLOCK_BYTES), b""))
         self.mac_line_ends = bool(first_end and not first_end[0].endswith(b"\n"))
-        self.notes = [] if encoding or self.is_utf8 else [f"Read {name} as {self.encoding}; --encoding overrides."]
         self.head = self._head()
+        self.tail = b""  # the last lines, once they have been read
 
     @property
     def is_utf8(self) -> bool:
         return self.encoding in ("utf-8", "utf-8-sig")
 
     def expected_blocks(self, size: int) -> int | None:
-        return None if self.gzipped else self.path.stat().st_size // size + 1
+        return None if self.stored.is_gzipped else self.stored.path.stat().st_size // size + 1
 
     def _head(self) -> list[bytes]:
         """The first lines, each with its line end."""
@@ -87,11 +77,11 @@ class TextFile:
         return lines
 
     def blocks(
-        self, skip_bytes: int, delimiter: str | None, footer: int, size: int = BLOCK_BYTES
+        self, skip_bytes: int, quotes: Quotes | None, footer: int, size: int = BLOCK_BYTES
     ) -> Iterator[TextBlock]:
-        """`delimiter` is given if quoted cells can span lines. The last `footer` lines are left out."""
+        """`quotes` is given if quoted cells can span lines. The last `footer` lines are left out."""
         held, is_first = LEAD, True
-        for data in _whole_records(self._chunks(size), skip_bytes, delimiter):
+        for data in _whole_records(self._chunks(size), skip_bytes, quotes):
             if data is None:
                 yield TextBlock(held, is_first, False, TOO_LONG)
                 return
@@ -102,6 +92,7 @@ class TextFile:
             else:
                 yield TextBlock(held, is_first, False)
                 held, is_first = data, False
+        self.tail = held[-_TAIL_BYTES:]
         if footer:
             held = held.rstrip().rsplit(b"\n", footer)[0] + b"\n"
         yield TextBlock(held, is_first, True)
@@ -109,8 +100,8 @@ class TextFile:
     def encoded(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """UTF-8 text as this file would store it: the same encoding, byte order mark and kind of line end."""
         encoding, mark = self.encoding, ""
-        if encoding == "utf-8-sig":
-            encoding, mark = "utf-8", "\ufeff"
+        if self.is_utf8:
+            encoding, mark = "utf-8", "\ufeff" if self.has_mark else ""
         elif encoding in ("utf-16", "utf-32"):
             encoding, mark = encoding + ("-be" if self.big_endian else "-le"), "\ufeff"
         encoder = codecs.getincrementalencoder(encoding)()
@@ -120,16 +111,8 @@ class TextFile:
             yield text if self.is_utf8 else encoder.encode(text.decode())
         yield encoder.encode("", final=True)
 
-    def _stored(self, size: int) -> Iterator[bytes]:
-        try:
-            with gzip_ng.open(self.path) if self.gzipped else self.path.open("rb") as file:
-                while chunk := file.read(size):
-                    yield chunk
-        except (OSError, EOFError, zlib_ng.error) as error:
-            raise UsageError(f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}.") from None
-
     def _chunks(self, size: int) -> Iterator[bytes]:
-        chunks = self._stored(size) if self.is_utf8 else self._transcoded(size)
+        chunks = self.stored.chunks(size) if self.is_utf8 else self._transcoded(size)
         for place, chunk in enumerate(chunks):
             text = chunk if place else chunk.removeprefix(codecs.BOM_UTF8)
             yield text.translate(SWAP_CR_LF) if self.mac_line_ends else text
@@ -138,10 +121,23 @@ class TextFile:
         # An undecodable byte becomes invalid UTF-8, which the parser then reports with its line.
         codecs.register_error("evalcli", lambda error: ("\udc80", getattr(error, "end", 0)))
         try:
-            for text in codecs.iterdecode(self._stored(size), self.encoding, "evalcli"):
+            for text in codecs.iterdecode(self.stored.chunks(size), self.encoding, "evalcli"):
                 yield text.encode("utf-8", "surrogatepass")
         except UnicodeError as error:
             raise UsageError(f"{self.name} is not {self.encoding} text ({error}). Check --encoding.") from None
+
+
+@dataclass
+class PartSource:
+    """What a format is given to open."""
+
+    stored: StoredFile
+    encoding: TableEncoding
+    options: InputOptions
+
+    @cached_property
+    def text(self) -> TextFile:
+        return TextFile(self.stored, self.encoding)
 
 
 class TextPart(TablePart):
@@ -150,9 +146,12 @@ class TextPart(TablePart):
 
     line_end = "\n"
 
-    def __init__(self, stored: StoredFile) -> None:
-        self.file, self.name, self.path, self.options = stored.text, stored.name, stored.path, stored.options
-        self.encoding, self.notes = self.file.encoding, list(self.file.notes)
+    def __init__(self, source: PartSource) -> None:
+        self.file, self.stored, self.options = source.text, source.stored, source.options
+        self.name, self.encoding, self.notes = source.stored.name, self.file.encoding, []
+
+    def last_lines(self, count: int) -> str:
+        return b"\n".join(self.file.tail.rstrip().split(b"\n")[-count:]).decode(errors="replace")
 
     def header_with(self, names: list[str]) -> bytes:
         """What stands above the first record, with more columns named."""
@@ -162,14 +161,12 @@ class TextPart(TablePart):
     def with_cells(self, records: pl.Series, added: pl.DataFrame) -> pl.DataFrame:
         """Records with more cells, as columns to be written with the delimiter between them."""
 
-
-def _detect(start: bytes) -> str:
-    # ASCII says nothing about the encoding, and long runs of digits mislead the detector.
-    evidence = start.lstrip(bytes(range(128))) if not start.isascii() else b""
-    return chardet.detect(evidence, prefer_superset=True)["encoding"] or "utf-8"
+    @abstractmethod
+    def with_partition(self, records: pl.Series) -> pl.Series:
+        """Records with the cells that their folders gave them."""
 
 
-def _whole_records(chunks: Iterator[bytes], skip_bytes: int, delimiter: str | None) -> Iterator[bytes | None]:
+def _whole_records(chunks: Iterator[bytes], skip_bytes: int, quotes: Quotes | None) -> Iterator[bytes | None]:
     """None stands for a record that is too long."""
     rest = b""
     for chunk in chunks:
@@ -182,10 +179,12 @@ def _whole_records(chunks: Iterator[bytes], skip_bytes: int, delimiter: str | No
             rest += chunk
             continue
         data, rest = b"".join([LEAD, rest, memoryview(chunk)[:end]]), chunk[end:]
-        if delimiter and b'"' in data:
-            end = last_row_end(data, delimiter)
+        if quotes and b'"' in data:
+            data = quotes.hidden(data)
+            end = last_row_end(data, quotes.delimiter)
             data, rest = data[:end], data[end:] + rest
         if data != LEAD:
             yield data
     if rest:
-        yield LEAD + rest.removesuffix(b"\n") + b"\n"
+        data = LEAD + rest.removesuffix(b"\n") + b"\n"
+        yield quotes.hidden(data) if quotes else data

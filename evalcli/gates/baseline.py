@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from evalcli.columns.spellings import loosely
 from evalcli.errors import UsageError
 from evalcli.gates.checking import Reference
 from evalcli.gates.rules import DIFF_FIELDS, GROUP_DIFF_FIELDS, Rule
@@ -47,7 +48,7 @@ class Baseline:
     def check(self, result: ScoreResult) -> None:
         stored, settings = self._stored, self._stored["settings"]
         for name in ("task", "positive"):
-            if not _same_name(settings.get(name), result.settings[name]):
+            if loosely(str(settings.get(name))) != loosely(str(result.settings[name])):
                 raise UsageError(
                     f"The baseline {self.path} has {name} {settings.get(name)}, not {result.settings[name]}."
                 )
@@ -58,7 +59,7 @@ class Baseline:
         if self.options.allow_different_rows:
             return
         before, now = stored["class_counts"], result.class_counts
-        counts = [sorted((name.casefold(), count) for name, count in it.items() if count) for it in (before, now)]
+        counts = [sorted((loosely(name), count) for name, count in it.items() if count) for it in (before, now)]
         if stored["rows"] != result.rows or counts[0] != counts[1]:
             difference = "other class counts"
             if stored["rows"] != result.rows:
@@ -99,11 +100,6 @@ class Baseline:
                 "Accept that with --allow-different-rows."
             )
         return {values: group["metrics"] for values, group in by_values.items()}
-
-
-def _same_name(one: object, other: object) -> bool:
-    spellings = [{"true": "1", "false": "0"}.get(str(it).casefold(), str(it).casefold()) for it in (one, other)]
-    return spellings[0] == spellings[1]
 
 
 def _load(path: Path) -> dict[str, Any]:

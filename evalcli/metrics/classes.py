@@ -21,7 +21,7 @@ def macro(record: Metric, c: ConfusionCounts, formula: Formula | None = None, we
     """A one-against-rest metric, averaged over classes."""
 
     def value(one: ConfusionCounts) -> Array:
-        values = (formula or record.formula)(one._replace(add_classes=None))
+        values = (formula or record.formula)(ConfusionCounts(one.tp, one.fp, one.fn, one.tn))
         return np.where(np.isnan(values), record.fill, values)
 
     def weight(one: ConfusionCounts) -> Array:
@@ -141,6 +141,23 @@ def mcc(c: ConfusionCounts) -> Array:
 )
 def kappa(c: ConfusionCounts) -> Array:
     return _covariance(c) / c.sum_classes(lambda k: k.predicted * (k.tn + k.fp))
+
+
+def _weighted_kappa(c: ConfusionCounts, power: int) -> Array:
+    """Between two classes, every distance is the same."""
+    if c.distances is None:
+        return kappa(c)
+    seen, by_chance = c.distances(power)
+    return np.where(np.isnan(kappa(c)), np.nan, 1 - seen / by_chance)
+
+
+_BY_DISTANCE = {"range": SIGNED, "whole": True, "by_distance": True, "undefined": REGISTRY["kappa"].undefined}
+metric("kappa_linear", "classes", "kappa, with a mistake weighted by the distance of the classes", **_BY_DISTANCE)(
+    lambda c: _weighted_kappa(c, 1)
+)
+metric("kappa_quadratic", "classes", "the same, by the squared distance", aliases=("qwk",), **_BY_DISTANCE)(
+    lambda c: _weighted_kappa(c, 2)
+)
 
 
 @metric(

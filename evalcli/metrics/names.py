@@ -15,6 +15,19 @@ _AVERAGED = re.compile(r"(?P<name>.+)_(?P<average>macro|micro|weighted)")
 _ONE_CLASS = re.compile(r"(?P<name>[^\[]+)\[(?P<of_class>.+)\]", re.DOTALL)
 _OPERATING_POINT = re.compile(r"(?P<name>\w+) *@ *(?P<held>\w+) *= *(?P<bound>\S+)")
 _OPTIONAL_ARGUMENTS = ("clip",)
+# Averaged over each class against the rest, these would not be what their names say elsewhere.
+_TWO_MEANINGS: dict[tuple[str, str | None], str] = {
+    (name, average): "accuracy or error over all rows, or balanced_accuracy for the mean over classes"
+    for name in ("accuracy", "error")
+    for average in ("macro", "micro", "weighted")
+} | {("kappa", "weighted"): "kappa_linear or kappa_quadratic, which weight a mistake by the distance of the classes"}
+# Names from other tools that are close to the wrong one of ours.
+_MEANT = {
+    "ap": "au_?c?_?prc?|prc?_?auc|avg_?prec.*|map",
+    "auc": "auc_?roc|roc|c_?(?:index|statistic)",
+    "balanced_accuracy": "bal_?acc.*|bacc|uar",
+    "kappa_quadratic": "(?:quadratic_)?weighted_kappa|quadratic_kappa",
+}
 
 
 def parse_measures(names: Iterable[str], options: object = None) -> list[Measure]:
@@ -31,7 +44,9 @@ def parse_measure(text: str, options: object = None) -> Measure:
         measure = replace(_plain(match["name"], options), average=match["average"])
     else:
         return _plain(text, options)
-    if measure.family not in (CLASSES, RANKING) or measure.metric.binary_only:
+    if meant := _TWO_MEANINGS.get((measure.metric.name, measure.average)):
+        raise UsageError(f"{quoted(text)} means different things to different people. Ask for {meant}.")
+    if measure.family not in (CLASSES, RANKING) or measure.metric.binary_only or measure.metric.by_distance:
         raise UsageError(f"{quoted(text)} is not a metric: {measure.text} has no value for a single class.")
     return replace(measure, text=text)
 
@@ -49,8 +64,15 @@ def _plain(text: str, options: object) -> Measure:
     for metric in REGISTRY.values():
         if metric.pattern and (match := re.fullmatch(metric.pattern, name)):
             return Measure(text, metric, tuple((key, float(value)) for key, value in match.groupdict().items()))
+    raise UsageError(f"Unknown metric {quoted(text)}.{_hint(name)} `evalcli metrics` lists them all.")
+
+
+def _hint(name: str) -> str:
+    for meant, pattern in _MEANT.items():
+        if re.fullmatch(pattern, name.replace("-", "_")):
+            return f" Did you mean {quoted(meant)}?"
     known = [spelling for it in REGISTRY.values() for spelling in (it.name, *it.aliases)]
-    raise UsageError(f"Unknown metric {quoted(text)}.{nearest(name, known)} `evalcli metrics` lists them all.")
+    return nearest(name.removesuffix("_score"), known, cutoff=0.66)
 
 
 def _operating_point(text: str, goal: Measure, held: Measure, bound: str) -> Measure:

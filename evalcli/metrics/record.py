@@ -34,6 +34,8 @@ class Metric:
     # With two classes, swapping them changes nothing.
     symmetric: bool = False
     binary_only: bool = False
+    # It goes by how far apart classes are, so more than two must be numbers.
+    by_distance: bool = False
     # A macro average runs over the classes in the truth, not over all that are seen.
     over_truth: bool = False
     # What an undefined class counts as in an average. NaN makes the average undefined too.

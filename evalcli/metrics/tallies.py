@@ -21,6 +21,8 @@ class ConfusionCounts(NamedTuple):
     fn: Array
     tn: Array
     add_classes: Callable[[Array], Array] | None = None
+    # For a power: the mean of that power of the distance from true to predicted class, as seen and by chance.
+    distances: Callable[[int], tuple[Array, Array]] | None = None
 
     @property
     def actual(self) -> Array:

@@ -12,6 +12,7 @@ import polars as pl
 
 from evalcli.arrays import Array
 from evalcli.errors import ModelError, UsageError
+from evalcli.files import writing
 from evalcli.models.children import Children
 from evalcli.models.command_output import read_command_output
 from evalcli.models.learner import Predicted
@@ -42,8 +43,9 @@ class CommandLearner:
     def _run(self, tuned: dict[str, Any], train: Array, test: Array, model: Path | None) -> Predicted:
         with tempfile.TemporaryDirectory(dir=self.children.folder, ignore_cleanup_errors=True) as scratch:
             files = {name: Path(scratch, f"{name}.csv") for name in ("train", "test", "predictions")}
-            self.cells[train].write_csv(files["train"])
-            self.cells[test, :-1].write_csv(files["test"], null_value='""' if self.cells.width == 2 else "")
+            with writing(scratch):
+                self.cells[train].write_csv(files["train"])
+                self.cells[test, :-1].write_csv(files["test"], null_value='""' if self.cells.width == 2 else "")
             places = {name: str(path) for name, path in files.items()} | {"model": str(model or Path(scratch, "model"))}
             places |= {
                 str(name): it if isinstance(it, str) else json.dumps(it)

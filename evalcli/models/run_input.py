@@ -19,7 +19,7 @@ from evalcli.models.training_table import Feature, TrainingTable, choose_columns
 from evalcli.options.commands import RunOptions
 from evalcli.splitting.strata import RowsToSplit, SplitColumns
 from evalcli.tasks.record import Evidence
-from evalcli.tasks.registry import decide_task, declared_task, label_kind
+from evalcli.tasks.registry import decide_task, declared_task, label_kind, na_words
 
 
 class RunInput(NamedTuple):
@@ -44,7 +44,9 @@ def read_run_input(table: InputTable, options: RunOptions, needs: Needs, with_ce
     ids, groups = roles.find_id(table, options.id), table.index(options.group, "--group") if options.group else None
     written = [*(it.place for it in chosen.features), chosen.label] if with_cells else []
     texts = {at: Column(table, at, Kind.TEXT) for at in (*written, ids, groups) if at is not None}
-    rows = read_columns(table, [label], options, [*chosen.features, *placing.to_read, *texts.values()])
+    rows = read_columns(
+        table, [label], options, [*chosen.features, *placing.to_read, *texts.values()], na=na_words(declared)
+    )
     # Features may have gaps, which each model fills.
     refuse_faults(rows, [label], options.drop_missing, [first_word(rows, column) for column in chosen.features])
     rows = complete_rows(placing.place(rows), [label], options.drop_missing)

@@ -13,22 +13,30 @@ import polars as pl
 from evalcli.arrays import Array
 from evalcli.engine.predictions import Predictions
 from evalcli.errors import UsageError
-from evalcli.files import staged
+from evalcli.files import staged, writing
 from evalcli.models.learner import Learner
+from evalcli.models.own_files import CARD, digest, own_files
 from evalcli.models.run_input import RunInput
 from evalcli.options.models import ModelSpec, Params
 from evalcli.results import as_json_value
 from evalcli.splitting.split import Round
 
-_PICKLE, _OWN_FORMAT, _CARD = "winner.pkl", "winner.model", "winner.json"
+_PICKLE, _OWN_FORMAT = "winner.pkl", "winner.model"
 
 
 def planned_files(out: Path | None, specs: Sequence[ModelSpec]) -> list[Path]:
-    if out and out.exists() and not out.is_dir():
+    """Those that may be written or removed."""
+    if out is None:
+        return []
+    if out.exists() and not out.is_dir():
         raise UsageError(f"'out' must be a folder, but {out} is a file.")
-    return (
-        [out / name for name in (*(f"{spec.name}.csv" for spec in specs), _PICKLE, _OWN_FORMAT, _CARD)] if out else []
-    )
+    names = {CARD, *(f"{spec.name}.csv" for spec in specs), *map(_model_file, specs)}
+    planned = {out / name for name in names}
+    return sorted(planned | own_files(out, planned))
+
+
+def _model_file(spec: ModelSpec) -> str:
+    return _PICKLE if spec.estimator else _OWN_FORMAT
 
 
 def held_out_table(predictions: Predictions, rows: Array, data: RunInput, rounds: Sequence[Round]) -> pl.DataFrame:
@@ -58,25 +66,28 @@ def store(
     tuned: Params,
     facts: dict[str, Any],
 ) -> list[str]:
-    model = out / (_PICKLE if winner.estimator else _OWN_FORMAT)
-    written = [out / f"{name}.csv" for name in tables]
-    out.mkdir(parents=True, exist_ok=True)
+    model = out / _model_file(winner)
+    drafts: dict[Path, Path] = {}
+    with writing(out):
+        out.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
-        for path, table in zip(written, tables.values(), strict=True):
-            table.write_csv(stack.enter_context(staged(path)))
-        card = stack.enter_context(staged(out / _CARD))
+        # The card is replaced last, so that it never vouches for files that are not there yet.
+        card = stack.enter_context(staged(out / CARD))
+        for name, table in tables.items():
+            drafts[out / f"{name}.csv"] = draft = stack.enter_context(staged(out / f"{name}.csv"))
+            table.write_csv(draft)
         learner.save(tuned, saved := card.with_name("model"))
-        if is_saved := saved.is_file():
-            shutil.move(saved, stack.enter_context(staged(model)))
+        if saved.is_file():
+            drafts[model] = stack.enter_context(staged(model))
+            shutil.move(saved, drafts[model])
         recipe = {"estimator": winner.estimator} if winner.estimator else {"command": winner.command}
-        details = {
-            "name": winner.name,
-            **recipe,
-            "params": winner.params | tuned,
-            "file": model.name if is_saved else None,
-        }
-        card.write_text(json.dumps(as_json_value(details | facts), indent=2) + "\n")
-    # An earlier run's winner must not pass for this one's.
-    for stale in {out / _PICKLE, out / _OWN_FORMAT} - ({model} if is_saved else set()):
-        stale.unlink(missing_ok=True)
-    return [str(path) for path in (*written, *([model] if is_saved else []), out / _CARD)]
+        details: dict[str, Any] = {"name": winner.name, **recipe, "params": winner.params | tuned}
+        details["file"] = model.name if model in drafts else None
+        digests = {path.name: digest(draft) for path, draft in drafts.items()}
+        card.write_text(json.dumps(as_json_value(details | facts | {"sha256": digests}), indent=2) + "\n")
+        written = [*drafts, out / CARD]
+        stale = own_files(out, written).difference(written)
+    # An earlier run's results must not pass for this one's.
+    for path in stale:
+        path.unlink(missing_ok=True)
+    return list(map(str, written))

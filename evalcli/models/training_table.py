@@ -10,7 +10,7 @@ import polars as pl
 
 from evalcli import limits
 from evalcli.arrays import Array
-from evalcli.columns import advice, roles
+from evalcli.columns import advice, checks, roles
 from evalcli.columns.checked import CheckedRows, looked_up
 from evalcli.columns.class_names import Classes, DistinctValues
 from evalcli.columns.column import Column, Kind
@@ -116,7 +116,8 @@ def training_table(
         raise UsageError("No rows are left once those with missing values are dropped.")
     truth = Truth()
     if label.is_coded:
-        classes = Classes(DistinctValues(rows.present(label)), options.match)
+        checks.refuse_lists(rows, [label], options.match)
+        classes = Classes(DistinctValues(rows.present(label), na=rows.na), options.match)
         limits.check(len(classes.names), limits.CLASSES, "classes")
         if len(classes.names) < 2 and not chosen.all_categories:
             raise UsageError(f"Column {quoted(label.name)} has one class only, so there is nothing to learn.")

@@ -61,6 +61,7 @@ class SweepOptions(shared.Inference, shared.Clustered, shared.PredictionOptions)
 class CompareOptions(shared.Inference, shared.Clustered, shared.Thresholded, shared.Sliced, shared.PredictionOptions):
     folds: str | None = column("Compare fold by fold, as after cross-validation.")
     repeat: str | None = column("With --folds, which repeat a row is from.")
+    by_position: bool = option("Pair files without ids row by row, even if a column shows another order.", switch)
     results: Path | None = option("Compare over data sets: a row for each, a column for each model.", Path, "FILE")
     lower_is_better: bool = option("The values in --results are errors or losses.", switch)
 

@@ -40,14 +40,22 @@ class Output(Options):
 class InputOptions(Options):
     delimiter: str | None = input_option("The character between cells, or 'tab'.", values.delimiter, "CHAR")
     decimal: str | None = input_option("The decimal mark: . or ,", choice(".", ","), "CHAR")
-    encoding: str | None = input_option("The text encoding, such as cp1252.", values.encoding, "NAME")
+    encoding: tuple[str, ...] = input_option(
+        "The text encoding, such as cp1252. One for all inputs, or one for each.", values.encoding, "NAME", many=True
+    )
+    quotes: str | None = input_option(
+        "How a quote in a cell is written: doubled, after a backslash, or as it is (none).",
+        choice("doubled", "backslash", "none"),
+        "HOW",
+    )
     skip_rows: int | None = input_option("Lines to skip above the header.", whole(0), "N")
     skip_footer: int | None = input_option(
         "Lines to skip at the end, such as totals. 0 says that every row is data.", whole(0, 1000), "N"
     )
     drop_missing: bool = input_option("Drop and count rows with a missing value or an unmatched id.", switch)
+    na_is_class: bool = input_option("NA, None and the like are classes, and not missing values.", switch)
     match: str | None = input_option(
-        "Whether class names such as Cat and cat, or 01 and 1, differ (exact) or not (loose).",
+        "Whether classes or groups such as Cat and cat, or 3.1 and 3.10, differ (exact) or not (loose).",
         choice("exact", "loose"),
         "HOW",
     )

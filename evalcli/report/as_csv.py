@@ -23,10 +23,12 @@ def csv_text(result: results.Result) -> Iterator[str]:
             yield from _long(
                 {"x": curve.points[:, 0], "y": curve.points[:, 1]}, model=_as_text(curve.model), kind=curve.kind
             )
+    elif isinstance(result, results.ScoreResult):
+        yield _written(_score_rows(result))
+    elif isinstance(result, results.CompareResult) and "by" in result.settings.get("columns", {}):
+        yield _written(_sliced_comparison_rows(result))
     else:
-        yield _written(
-            _score_rows(result) if isinstance(result, results.ScoreResult) else _record_rows(_records(result))
-        )
+        yield _written(_record_rows(_records(result)))
 
 
 @lru_cache(1024)
@@ -60,6 +62,22 @@ def _score_rows(result: results.ScoreResult) -> Iterator[list[Any]]:
         for name, value in group.metrics.items():
             ends = (it.low, it.high) if (it := group.intervals.get(name)) else (None, None)
             yield [*group.key.values(), group.rows, name, value, *ends]
+
+
+def _sliced_comparison_rows(result: results.CompareResult) -> Iterator[list[Any]]:
+    """The pooled comparisons come first, with the group columns empty. A group has values, but no test."""
+    records, groups = _records(result), {model.name: model.groups for model in result.models}
+    by = list(result.models[0].groups[0].key)
+    yield [*records[0], "rows", *by]
+    for record in records:
+        yield [*record.values(), result.rows, *[""] * len(by)]
+    for it in result.comparisons:
+        for own, baseline in zip(groups[it.model], groups[it.baseline], strict=True):
+            value, before = own.metrics[it.metric], baseline.metrics[it.metric]
+            cells = dict.fromkeys(records[0]) | {"model": it.model, "baseline": it.baseline, "metric": it.metric}
+            cells |= {"value": value, "baseline_value": before}
+            cells["diff"] = None if value is None or before is None else value - before
+            yield [*cells.values(), own.rows, *own.key.values()]
 
 
 def _record_rows(records: list[dict[str, Any]]) -> list[Iterable[Any]]:

@@ -12,12 +12,15 @@ from evalcli.text import visible
 
 def junit_text(result: Result) -> Iterator[str]:
     counts = {
-        "tests": str(len(result.gates)),
+        "tests": str(len(result.gates) or 1),
         "failures": str(sum(not gate.passed for gate in result.gates)),
         "errors": "0",
     }
     root = ElementTree.Element("testsuites", counts)
     suite = ElementTree.SubElement(root, "testsuite", counts, name=visible(f"evalcli {result.command} {result.source}"))
+    if not result.gates:
+        # Jenkins fails a build whose report has no test.
+        ElementTree.SubElement(suite, "testcase", classname=f"evalcli.{result.command}", name="ran to its end")
     for gate in result.gates:
         name = visible(f"{gate.model}: {gate.rule}" if gate.model else gate.rule)
         case = ElementTree.SubElement(suite, "testcase", classname=f"evalcli.{result.command}", name=name)

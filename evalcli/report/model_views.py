@@ -12,6 +12,7 @@ from evalcli.report.document import (
     shown,
     span,
 )
+from evalcli.report.score_view import MOST_GROUPS, WORST_ROWS
 from evalcli.results import CompareResult, Comparison, FitResult, Result, RunResult
 from evalcli.text import key_text, p_text, p_value
 
@@ -42,7 +43,7 @@ def compare_blocks(result: CompareResult, with_curves: bool) -> Iterator[Block]:
         "mean rank": [f"{friedman.ranks[model.name]:.2f}" if friedman else "" for model, _ in cells],
     }
     yield from_columns(columns, "Means over the folds" if has_folds else "", names=2)
-    if models[0].groups and not has_folds and len(models[0].groups) <= 100:
+    if models[0].groups and not has_folds:
         yield _by_group(result)
     yield _comparisons(result, result.comparisons)
     if friedman:
@@ -53,14 +54,23 @@ def compare_blocks(result: CompareResult, with_curves: bool) -> Iterator[Block]:
 
 
 def _by_group(result: CompareResult) -> TextTable:
-    first = result.models[0]
+    first, title = result.models[0], "In each group"
+    places, metric = list(range(len(first.groups))), next(iter(first.metrics))
+    if len(places) > MOST_GROUPS:
+        title = f"The {WORST_ROWS} of {len(places):,} groups where {metric} differs most (--format csv has all)"
+
+        def difference(at: int) -> float:
+            values = [it for model in result.models if (it := model.groups[at].metrics[metric]) is not None]
+            return max(values, default=0) - min(values, default=0)
+
+        places = sorted(places, key=difference, reverse=True)[:WORST_ROWS]
     rows = [
-        [*group.key.values(), name, *(shown(model.groups[at].metrics[name]) for model in result.models)]
-        for at, group in enumerate(first.groups)
+        [*first.groups[at].key.values(), name, *(shown(model.groups[at].metrics[name]) for model in result.models)]
+        for at in places
         for name in first.metrics
     ]
     names = [*first.groups[0].key, "metric"]
-    return TextTable([*names, *(model.name for model in result.models)], rows, "In each group", names=len(names))
+    return TextTable([*names, *(model.name for model in result.models)], rows, title, names=len(names))
 
 
 def _comparisons(result: Result, comparisons: list[Comparison]) -> TextTable:

@@ -6,8 +6,8 @@ from evalcli.report.document import Block, Charts, Paragraph, TextTable, from_co
 from evalcli.results import ConfusionMatrix, Group, ScoreResult
 from evalcli.text import counted, shortest
 
-_MOST_ROWS = 100
-_WORST_ROWS = 20
+MOST_GROUPS = 100
+WORST_ROWS = 20
 _MOST_MATRIX_CLASSES = 25
 
 
@@ -80,8 +80,8 @@ def _confusion(confusion: ConfusionMatrix) -> TextTable:
 def _per_class(result: ScoreResult) -> TextTable:
     classes, title = list(result.per_class.items()), "Each class against the rest"
     if len(classes) > _MOST_MATRIX_CLASSES:
-        title = f"The {_WORST_ROWS} classes with the lowest f1, of {len(classes):,} (--format json has all)"
-        classes = sorted(classes, key=lambda item: 2 if item[1]["f1"] is None else item[1]["f1"])[:_WORST_ROWS]
+        title = f"The {WORST_ROWS} classes with the lowest f1, of {len(classes):,} (--format json has all)"
+        classes = sorted(classes, key=lambda item: 2 if item[1]["f1"] is None else item[1]["f1"])[:WORST_ROWS]
     return TextTable(
         ["class", *classes[0][1]], [[name, *map(shown, values.values())] for name, values in classes], title
     )
@@ -89,14 +89,14 @@ def _per_class(result: ScoreResult) -> TextTable:
 
 def _groups(groups: list[Group], lower_is_worse: bool) -> TextTable:
     title, metrics, columns = counted(len(groups), "group"), list(groups[0].metrics), list(groups[0].key)
-    if len(groups) > _MOST_ROWS:
-        title = f"The {_WORST_ROWS} worst of {title} by {metrics[0]} (--format csv has all)"
+    if len(groups) > MOST_GROUPS:
+        title = f"The {WORST_ROWS} worst of {title} by {metrics[0]} (--format csv has all)"
 
         def badness(group: Group) -> tuple[bool, float]:
             value = group.metrics[metrics[0]]
             return group.excluded or value is None, (value or 0) if lower_is_worse else -abs(value or 0)
 
-        groups = sorted(groups, key=badness)[:_WORST_ROWS]
+        groups = sorted(groups, key=badness)[:WORST_ROWS]
     any_excluded = any(group.excluded for group in groups)
     rows = [
         [*group.key.values(), f"{group.rows:,}"]

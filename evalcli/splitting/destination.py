@@ -1,12 +1,14 @@
 """Where a split goes: one file, stdout, or a folder for each round."""
 
 import gzip
+import os
 import re
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import filterfalse
 from pathlib import Path
 from typing import IO
 
@@ -15,7 +17,7 @@ import polars as pl
 
 from evalcli.arrays import Array
 from evalcli.errors import UsageError
-from evalcli.files import staged
+from evalcli.files import is_litter, is_stdout, refuse_stdout_into, staged, writing
 from evalcli.formats.copying import Copier
 from evalcli.formats.registry import BY_SUFFIX
 from evalcli.formats.table import InputTable
@@ -34,6 +36,9 @@ def destination(table: InputTable, options: SplitOptions, is_frame: bool) -> Pat
     if options.dir:
         _refuse_foreign_files(options.dir)
         return options.dir
+    if is_stdout(options.output):
+        refuse_stdout_into(table.paths)
+        return STDOUT
     first = table.parts[0]
     if options.output:
         suffix = Path(options.output.name.lower().removesuffix(".gz")).suffix
@@ -45,14 +50,15 @@ def destination(table: InputTable, options: SplitOptions, is_frame: bool) -> Pat
         return options.output
     if is_frame:
         return None
-    name = Path(table.name).resolve().name if first.path and not re.search(r"[*?]", table.name) else "data"
+    is_named = os.path.isfile(table.name) or os.path.isdir(table.name)
+    name = Path(table.name).resolve().name if is_named and not re.search(r"[*?]", table.name) else "data"
     stem, suffix = re.fullmatch(r"(.+?)((?:\.[A-Za-z]+)?(?:\.gz)?)", name or "data", re.DOTALL).groups()  # type: ignore[union-attr]
     return Path(f"{stem}.split{suffix or first.suffix}")
 
 
 def _refuse_foreign_files(folder: Path) -> None:
     """--force replaces the whole folder, so it must hold nothing but an earlier split."""
-    for path in folder.rglob("*") if folder.is_dir() else ():
+    for path in filterfalse(is_litter, folder.rglob("*")):
         if not _OWN_FILE.fullmatch(path.relative_to(folder).as_posix()) or (
             path.parent == folder and not _is_round(path)
         ):
@@ -82,12 +88,15 @@ def write_file(copier: Copier, added: pl.DataFrame, path: Path, force: bool) -> 
             copier.with_columns(added, file)
     elif not copier.table.parts[0].encoding:
         # Polars would turn a closed pipe into an error of its own.
-        with tempfile.TemporaryFile() as file:
+        with writing(f"a file in {tempfile.gettempdir()}"), tempfile.TemporaryFile() as file:
             copier.with_columns(added, file)
             file.seek(0)
-            shutil.copyfileobj(file, sys.stdout.buffer)
+            with writing("stdout"):
+                shutil.copyfileobj(file, sys.stdout.buffer)
     else:
-        copier.with_columns(added, sys.stdout.buffer)
+        with writing("stdout"):
+            copier.with_columns(added, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
 
 
 def write_folder(copier: Copier, split: Split, kept: Array | None, rows: int, folder: Path, force: bool) -> None:

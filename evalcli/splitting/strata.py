@@ -101,7 +101,8 @@ class SplitColumns:
         if not column.is_coded:
             return _quantile_bins(rows, column.expr)
         in_use = bool(self._stratified)
-        classes = Classes(all_values(rows, [column]), self._options.match or (None if in_use else "exact"))
+        match = self._options.match or (None if in_use else "exact")
+        classes = Classes(all_values(rows, [column]), match, are_strata=True)
         codes, names = classes.encode(rows, column), classes.names
         if not in_use and (is_missing := missing_names(rows, column)).any():
             codes = pl.when(looked_up(is_missing, column.expr)).then(pl.lit(len(names), pl.UInt32)).otherwise(codes)

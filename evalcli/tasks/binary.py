@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import polars as pl
 
+from evalcli.columns.advice import higher_scoring
 from evalcli.columns.checked import looked_up
 from evalcli.columns.class_names import OTHER, Classes
+from evalcli.columns.column import Column
 from evalcli.columns.outputs import ModelColumns, Outputs
 from evalcli.engine.predictions import Predictions, proba_column
 from evalcli.engine.tallies import Tallies
@@ -13,6 +15,7 @@ from evalcli.errors import UsageError
 from evalcli.metrics.families import CLASSES
 from evalcli.metrics.names import parse_measure
 from evalcli.tasks.classification import Classification, add_predicted_classes, are_probabilities
+from evalcli.tasks.confidence import refuse_confidence, refuse_own_label
 from evalcli.tasks.record import Evidence, Inputs, Model, Truth
 from evalcli.text import listed, quoted
 
@@ -28,7 +31,7 @@ class Binary(Classification):
         if pred and not needs.any_scores:
             return ModelColumns(pred=pred)
         if outputs.score:
-            return ModelColumns(outputs.score, pred)
+            return ModelColumns(outputs.score, pred, (), outputs.witnesses, outputs.candidates.own_label)
         if outputs.proba or (pred and not needs.scores):
             return ModelColumns(None, pred, outputs.proba)
         if needs.scores:
@@ -61,8 +64,7 @@ class Binary(Classification):
         if columns.score:
             model.predictions = replace(model.predictions.with_columns(score=columns.score.expr), logits=logits)
             model.has_probabilities = not needs.scores_only and are_probabilities(inputs, [columns.score.expr])
-            if columns.pred and model.has_probabilities and not (logits or inputs.options.score):
-                _refuse_confidence(model.predictions, columns.score.name, columns.score.table.name)
+            _refuse_false_score(columns, inputs, truth)
         elif columns.proba:
             self.add_proba(model, place, inputs, truth.classes)
             model.predictions = _with_positive_score(model.predictions, logits)
@@ -99,12 +101,17 @@ def _with_positive_score(predictions: Predictions, logits: bool = False) -> Pred
     return predictions.with_columns(score=own)
 
 
-def positive_needed(predictions: Predictions) -> UsageError:
-    rarer = predictions.classes[int(Tallies(predictions.pooled()).unweighted.class_totals.argmin())]
+def positive_needed(predictions: Predictions, score: Column | None = None) -> UsageError:
+    """A score is for one of the classes, which is offered if that shows. Without one, it is by custom the rarer."""
+    if score:
+        place = higher_scoring(predictions.rows.select("label", score=score.expr))
+    else:
+        place = Tallies(predictions.pooled()).unweighted.class_totals.argmin()
+    offered = OTHER if place is None else predictions.classes[int(place)]
     names = [name for name in predictions.classes if name != OTHER]
     return UsageError(
         f"Which class is positive: {' or '.join(map(quoted, names))}? Name it with --positive.",
-        ["--positive", names[0] if rarer == OTHER else rarer],
+        ["--positive", "CLASS" if offered == OTHER else offered],
     )
 
 
@@ -113,7 +120,7 @@ def _without_positive(columns: ModelColumns, inputs: Inputs, truth: Predictions)
     needs = inputs.needs
     is_asked = needs.positive or needs.thresholds or any(measure.needs_positive for measure in needs.measures)
     if is_asked or (columns.score and (needs.scores or not columns.pred)):
-        raise positive_needed(truth)
+        raise positive_needed(truth, columns.score)
     return columns._replace(score=None)
 
 
@@ -134,13 +141,9 @@ def _third_class(classes: Classes, inputs: Inputs) -> UsageError:
     return UsageError(f"The task is binary, but the classes are {listed(classes.names)}. See --task and --match.")
 
 
-def _refuse_confidence(predictions: Predictions, column: str, table: str) -> None:
-    """Text classifiers often write, as `score`, their confidence in whichever class they predicted."""
-    score, says_yes = pl.col("score"), pl.col("pred") == predictions.positive
-    overlaps = pl.when(~says_yes).then(score).max() > pl.when(says_yes).then(score).min()
-    if predictions.collect(predictions.rows.select((score.min() >= 0.5) & overlaps)).item():
-        raise UsageError(
-            f"Column {quoted(column)} of {table} is never under 0.5, even where the negative class "
-            "is predicted, so it looks like the confidence in the predicted class. If higher does mean more "
-            "positive, confirm with --score; otherwise ask for --metrics that need no score."
-        )
+def _refuse_false_score(columns: ModelColumns, inputs: Inputs, truth: Truth) -> None:
+    assert columns.score and truth.classes and truth.positive_name is not None
+    if columns.own_label:
+        refuse_own_label(inputs.rows, columns.own_label, inputs.labels[0], truth.classes, columns.score)
+    for witness in columns.witnesses:
+        refuse_confidence(inputs.rows, columns.score, witness, truth.positive_name)

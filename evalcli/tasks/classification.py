@@ -37,10 +37,12 @@ class Classification(Task):
 
     def find_classes(self, inputs: Inputs) -> Classes:
         rows = inputs.rows
-        labels = [name for column in inputs.labels for name in rows.present(column)]
+        true = {column: rows.present(column) for column in inputs.labels}
         predicted = {model.pred: rows.present(model.pred) for model in inputs.models if model.pred}
-        columns = [name for model in inputs.models for name, _ in model.proba]
-        values = DistinctValues([*labels, *columns, *(name for names in predicted.values() for name in names)])
+        headers = [[name for name, _ in model.proba] for model in inputs.models]
+        labels = [name for names in true.values() for name in names]
+        checks.refuse_lists(rows, [*true, *predicted], inputs.options.match)
+        values = DistinctValues(*true.values(), *predicted.values(), *headers, na=rows.na)
         classes = Classes(values, inputs.options.match)
         limits.check(len(classes.names), limits.CLASSES, "classes")
         in_truth = set(map(classes.identity, labels))
@@ -49,7 +51,7 @@ class Classification(Task):
                 raise UsageError(
                     f"The labels ({listed(sorted(set(labels)), 5)}) and the predictions in column "
                     f"{quoted(column.name)} ({listed(sorted(set(names)), 5)}) have no class in common. "
-                    "If that column is a score, use --score."
+                    "Spell them alike; or if that column is a score, use --score."
                 )
         return classes
 

@@ -3,9 +3,8 @@
 choose columns, read and check, join, drop, decide the task.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from evalcli.columns import checks
@@ -24,13 +23,13 @@ from evalcli.columns.outputs import (
 from evalcli.columns.reading import as_numbers
 from evalcli.columns.shared_rows import SharedRows
 from evalcli.errors import UsageError
-from evalcli.formats.opening import open_table
-from evalcli.formats.table import Fault, InputTable
+from evalcli.formats.opening import open_each
+from evalcli.formats.table import InputTable
 from evalcli.metrics.record import Measure
 from evalcli.options.shared import PredictionOptions
 from evalcli.results import GroupKey
 from evalcli.tasks.record import Evidence, Inputs, Model, Task, Truth
-from evalcli.tasks.registry import decide_task, declared_task, label_kind
+from evalcli.tasks.registry import decide_task, declared_task, label_kind, na_words
 
 
 @dataclass
@@ -59,10 +58,10 @@ class PredictionSet:
 def open_tables(sources: Sequence[Any], options: PredictionOptions) -> tuple[list[InputTable], InputTable | None]:
     if not sources:
         raise UsageError("Give a table of predictions.")
-    if [str(it) for it in (*sources, options.truth) if isinstance(it, str | Path)].count("-") > 1:
-        raise UsageError("Only one input can come from stdin.")
-    tables = [open_table(source, options) for source in sources]
-    return tables, open_table(options.truth, options) if options.truth else None
+    if not options.truth:
+        return open_each(sources, options), None
+    *tables, truth = open_each([*sources, options.truth], options)
+    return tables, truth
 
 
 def load_predictions(
@@ -76,7 +75,7 @@ def load_predictions(
     candidates = [Candidates(source, labels[0], options, needs) for source in sources]
     sure = [*labels, *shared.required, *(column for it in candidates for column in it.sure_columns)]
     read = {*sure, *(column for it in candidates for column in it.columns)}
-    rows = shared.read(sure, read)
+    rows = shared.read(sure, read, na_words(declared))
 
     # Rows that will be dropped, or that count 0 times, have no say in the task.
     kept = shared.usable(rows.using(sure), sure)
@@ -89,7 +88,7 @@ def load_predictions(
     used = list(dict.fromkeys([*labels, *shared.required, *(column for it in chosen for column in it.used)]))
     rows = as_numbers(rows, [it.read_as(Kind.CLASSES) for it in used if it not in read]).using(used)
     inputs = Inputs(rows, labels, chosen, options, needs)
-    refuse_faults(rows, used, options.drop_missing, [*shared.faults(rows), *_totals(inputs), *task.faults(inputs)])
+    refuse_faults(rows, used, options.drop_missing, [*shared.faults(rows), *task.faults(inputs)])
     inputs = inputs._replace(rows=shared.usable(rows, used))
     return _assembled(task, inputs, sources, shared, shared.dropped(rows, used))
 
@@ -102,14 +101,6 @@ def _labels_as_read(shared: SharedRows, sources: list[ModelSource], declared: Ta
     if may_be_classes and all(first_proba(source, first, options) for source in sources):
         kind = Kind.CLASSES
     return [column.read_as(kind) for column in shared.labels]
-
-
-def _totals(inputs: Inputs) -> Iterator[Fault | None]:
-    for model in inputs.models:
-        table = model.used[0].table
-        if inputs.options.skip_footer is None and table.parts[0].delimiter:
-            columns = [it for it in (*inputs.labels, model.score, model.pred) if it and it.table is table]
-            yield checks.unmarked_totals(inputs.rows, columns)
 
 
 def _assembled(
@@ -125,7 +116,7 @@ def _assembled(
         own_columns = model.predictions.rows.drop(rows.frame.collect_schema())
         model.predictions = replace(model.predictions, rows=own_columns).held()
     total = checks.total_count(rows, columns["count"]) if "count" in columns else rows.size
-    encodings = sorted({part.encoding for table in shared.tables for part in table.parts if part.encoding})
+    encodings = sorted({table.encoding for table in shared.tables if table.encoding})
     notes = [note for table in shared.tables for note in table.notes] + [note for it in models for note in it.notes]
     distinct_ids = shared.distinct_ids(rows)
     return PredictionSet(task, truth, models, total, dropped, keys, distinct_ids, shared.names(), encodings, notes)

@@ -7,18 +7,21 @@ import numpy as np
 import polars as pl
 
 from evalcli.columns.class_names import Classes, DistinctValues
+from evalcli.columns.column import NaWords
 from evalcli.columns.numbers import has_fraction
 from evalcli.columns.outputs import ModelColumns, Outputs
+from evalcli.columns.spellings import loosely
 from evalcli.engine.predictions import Predictions
 from evalcli.errors import UsageError
 from evalcli.metrics.record import Measure
 from evalcli.tasks.classification import Classification, add_predicted_classes
 from evalcli.tasks.record import Evidence, Inputs, Model, Truth
-from evalcli.text import listed, quoted
+from evalcli.text import PLAIN_NUMBER, listed, quoted
 
 
 class Multiclass(Classification):
     name = "multiclass"
+    na = NaWords.AMONG_NUMBERS
 
     def applies(self, evidence: Evidence) -> bool:
         labels, match = evidence.labels, evidence.match
@@ -28,6 +31,9 @@ class Multiclass(Classification):
         if labels.pair and labels.count == 2:
             return False
         predicted = [model.values[model.pred].spellings for model in evidence.outputs if model.pred]
+        # Predictions that spell both classes in another way are a fault too.
+        true = set(map(loosely, labels.real))
+        predicted = [names for names in predicted if len(true) < 2 or not true.isdisjoint(map(loosely, names))]
         return any(DistinctValues(labels.spellings | names).count_under(match) > 2 for names in predicted)
 
     def choose_columns(self, outputs: Outputs) -> ModelColumns:
@@ -80,6 +86,8 @@ class Multiclass(Classification):
         for measure in measures:
             if measure.at or measure.metric.binary_only:
                 raise UsageError(f"{measure.text} is for two classes, but the classes are {listed(truth.names)}.")
+            if measure.metric.by_distance and not all(map(PLAIN_NUMBER.fullmatch, truth.names)):
+                raise UsageError(f"{measure.text} needs classes that are numbers, but they are {listed(truth.names)}.")
         return [
             replace(it, average="macro") if it.is_one_sided and not (it.average or it.of_class) else it
             for it in super().bound(measures, truth)

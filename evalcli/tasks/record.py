@@ -9,7 +9,7 @@ import polars as pl
 
 from evalcli.columns.checked import CheckedRows
 from evalcli.columns.class_names import Classes, DistinctValues
-from evalcli.columns.column import Column, Kind
+from evalcli.columns.column import Column, Kind, NaWords
 from evalcli.columns.needs import Needs
 from evalcli.columns.outputs import ModelColumns, Outputs
 from evalcli.engine.predictions import Predictions
@@ -68,6 +68,7 @@ class Model:
 class Task(ABC):
     name: str
     outcome: Kind  # what the truth is read as
+    na: NaWords = NaWords.AMONG_NUMBERS_AND_PAIRS  # once the task is declared
     families: tuple[Family, ...]
     training_metric: str  # what `run` picks its winner by
 

@@ -1,7 +1,7 @@
 """The tasks, and deciding among them."""
 
 from evalcli.columns.class_names import Classes, DistinctValues
-from evalcli.columns.column import Kind
+from evalcli.columns.column import Kind, NaWords
 from evalcli.columns.needs import Needs
 from evalcli.errors import UsageError
 from evalcli.tasks.binary import Binary
@@ -31,6 +31,10 @@ def declared_task(name: str | None, needs: Needs) -> Task | None:
                 f"{first.text} needs {first.family.needs} and {measure.text} {measure.family.needs}; ask for one kind."
             )
     return fitting[0] if len(fitting) == 1 else None
+
+
+def na_words(declared: Task | None) -> NaWords:
+    return declared.na if declared else Task.na
 
 
 def label_kind(declared: Task | None, first_labels: DistinctValues, may_lose_rows: bool) -> Kind:

@@ -1,0 +1,67 @@
+"""Whether a row's numbers are the sum or the mean of other rows. Rows run down a matrix, with NaN for no number."""
+
+import numpy as np
+
+from evalcli.arrays import Array
+
+_ROUNDED_SUM = 0.005
+_EXACT_SUM = 1e-4
+_UNITS = 10.0 ** -np.arange(10)
+_RARE = 0.02
+
+
+def summarises(row: Array, others: Array) -> bool:
+    """For a row that a word marks: its sums and means may be rounded, and it may have a few other numbers."""
+    counts, totals = np.isfinite(others).sum(0), np.nansum(others, 0)
+    means = totals / counts
+    spread = np.sqrt(np.nansum((others - means) ** 2, 0) / counts)
+    is_judged = np.isfinite(row) & (counts > 0) & ~((spread == 0) & (row == means))
+    is_sum = _is_sum(row, totals, _terms(others).sum(0), _ROUNDED_SUM, fewest=2)
+    is_mean = (counts > 2) & (np.abs(row - means) <= 0.51 * _unit(row[None]))
+    agreeing = np.count_nonzero(is_judged & (is_sum | is_mean))
+    if is_sum.any():
+        return bool(2 * agreeing >= is_judged.sum())
+    # Among coarse numbers, an ordinary row often equals the rounded mean.
+    width = np.maximum(2 * np.abs(row - means), _unit(np.vstack([others[:1000], row])))
+    chance = np.prod(np.minimum(width / (2.5 * spread), 1), where=is_judged & is_mean)
+    return bool(2 * agreeing > is_judged.sum() and chance < _RARE)
+
+
+def unmarked_total(numbers: Array) -> int | None:
+    """With no word to go by, a row must be the exact sum of all on one side of it, in two columns or more. And it
+    must end the table, but for an average or so, or else the next rows must have their sum too."""
+    if (found := _total_below(numbers)) is not None:
+        return found
+    found = _total_below(numbers[::-1])
+    return None if found is None else len(numbers) - 1 - found
+
+
+def _total_below(numbers: Array) -> int | None:
+    first = _first_running_sum(numbers)
+    if first is None:
+        return None
+    ends_table = first >= max(len(numbers) - 3, 4)
+    return first if ends_table or _first_running_sum(numbers[first + 1 :]) is not None else None
+
+
+def _first_running_sum(numbers: Array) -> int | None:
+    matches = np.zeros(max(len(numbers) - 1, 0), np.uint8)
+    for column in numbers.T:
+        matches += _is_sum(column[1:], np.nancumsum(column[:-1]), _terms(column[:-1]).cumsum(), _EXACT_SUM, fewest=3)
+    found = np.flatnonzero((matches >= 2) & (2 * matches >= _terms(numbers[1:]).sum(1)))
+    return int(found[0]) + 1 if len(found) else None
+
+
+def _is_sum(values: Array, totals: Array, terms: Array, tolerance: float, fewest: int) -> Array:
+    return (terms >= fewest) & (totals != 0) & (np.abs(values - totals) <= tolerance * np.abs(totals))
+
+
+def _terms(numbers: Array) -> Array:
+    return np.isfinite(numbers) & (numbers != 0)
+
+
+def _unit(numbers: Array) -> Array:
+    """For each column, the value of the last decimal that its numbers need."""
+    steps = np.nan_to_num(numbers)[..., None] / _UNITS
+    fits = (np.abs(steps - steps.round()) < 1e-6).all(0)
+    return np.where(fits.any(-1), _UNITS[fits.argmax(-1)], _UNITS[-1])
