@@ -1,6 +1,7 @@
 """The ways in which rows reach the engine (one pass, counted, on disk, joined) all give the plain result."""
 
 import os
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -100,3 +101,16 @@ def test_ids_that_share_a_hash_are_still_told_apart(monkeypatch):
     write("p.csv", "id,pred\nbb,0\nzzz,0\na,1\n")
     result = evalcli.score("p.csv", truth="t.csv", metrics="accuracy", drop_missing=True)
     assert (result.rows, result.dropped, result.metrics["accuracy"]) == (2, 2, 1)
+
+
+def test_memory_follows_the_rows_and_not_groups_times_classes():
+    cells = np.random.default_rng(0).integers(3000, size=(20_000, 3))
+    frame = pl.DataFrame(cells, schema=["g", "label", "pred"])
+    tracemalloc.start()
+    result = evalcli.score(frame, by="g", task="multiclass", metrics="f1")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    # One table of groups by classes would take 72 MB.
+    assert peak < 30e6
+    first = frame.filter(g=int(result.groups[0].key["g"]))
+    assert result.groups[0].metrics["f1"] == reference.f1_score(first["label"], first["pred"], average="macro")

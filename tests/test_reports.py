@@ -133,3 +133,18 @@ def test_a_long_table_is_laid_out_as_a_short_one_is(cli, monkeypatch):
     monkeypatch.setattr("evalcli.report.terminal._MOST_SEPARATE_ROWS", 1000)
     assert long == cli("sweep p.csv --all").out
     assert long.count("\n") > 150
+
+
+def test_junit_has_a_test_even_without_gates(cli):
+    cli(f"score {write('p.csv', FOUR_ROWS)} --report r.xml")
+    suite = ElementTree.parse("r.xml")
+    assert (len(suite.findall(".//testcase")), suite.findall(".//failure")) == (1, [])
+
+
+def test_many_slices_of_a_comparison_show_those_that_differ_and_csv_has_them_all(cli):
+    write("p.csv", "g,label,a,b\n" + "".join(f"s{it},1,1,1\ns{it},0,0,{int(it == 77)}\n" for it in range(150)))
+    line = "compare p.csv --pred a --pred b --by g --metrics accuracy"
+    assert re.search(r"s77 .*1\.0000 .*0\.5000", cli(line).out)
+    rows = [it for it in csv.DictReader(cli(f"{line} --format csv").out.splitlines()) if it["g"]]
+    assert len(rows) == 150
+    assert [(it["g"], it["rows"], it["diff"]) for it in rows if float(it["diff"])] == [("s77", "2", "-0.5")]

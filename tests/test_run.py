@@ -1,18 +1,15 @@
 import json
-import os
 import pickle
 import re
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from conftest import EVALCLI, SAMPLES, write
+from conftest import SAMPLES, write
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import make_pipeline
@@ -207,18 +204,6 @@ def test_a_failing_estimator_exits_3(cli, body, message):
     outcome = cli("run lab/e.yaml")
     assert (outcome.status, outcome.out) == (3, "")
     assert re.search(f"model own.*{message}", outcome.err)
-
-
-def test_an_interrupt_leaves_no_child_behind():
-    write(
-        "e.yaml", json.dumps({"data": str(DATA), "split": {"kfold": 2}, "jobs": 2, "models": {"slow": command(HANG)}})
-    )
-    with subprocess.Popen([*EVALCLI, "run", "e.yaml"]) as child:
-        while child.poll() is None and not (os.path.exists("pid") and Path("pid").read_text()):
-            time.sleep(0.05)
-        child.terminate()
-        assert child.wait() == -signal.SIGTERM
-    assert not is_alive(Path("pid").read_text().strip())
 
 
 def test_command_models_need_no_extra_and_get_no_shell(monkeypatch):

@@ -16,16 +16,14 @@ _LOGITS = "is not a probability. If the scores are log-odds, say so with --logit
 
 def refuse_lists(rows: CheckedRows, columns: Sequence[Column], match: str | None) -> None:
     """As class names, [a, b] and [b, a] would differ."""
-    if match == "exact":
+    if match == "exact" or (name := first_list({it for column in columns for it in rows.present(column)})) is None:
         return
+    problem = (
+        f"{quoted(name)} is a list or a map, but a row has one class. Write the class alone; "
+        "or if each spelling is a class of its own, say so with --match exact"
+    )
     for column in columns:
-        if (name := first_list(rows.present(column))) is not None:
-            problem = (
-                f"{quoted(name)} is a list or a map, but a row has one class. Write the class alone; "
-                "or if each spelling is a class of its own, say so with --match exact"
-            )
-            fault = rows.first_fault(column, looked_up(rows.names[column] == name, column.expr), problem)
-            assert fault
+        if fault := rows.first_fault(column, looked_up(rows.names[column] == name, column.expr), problem):
             raise fault.error()
 
 

@@ -8,9 +8,10 @@ _ROUNDED_SUM = 0.005
 _EXACT_SUM = 1e-4
 _UNITS = 10.0 ** -np.arange(10)
 _RARE = 0.02
+_FINE_STEPS = 300
 
 
-def summarises(row: Array, others: Array) -> bool:
+def summarises(row: Array, others: Array, is_called_mean: bool) -> bool:
     """For a row that a word marks: its sums and means may be rounded, and it may have a few other numbers."""
     counts, totals = np.isfinite(others).sum(0), np.nansum(others, 0)
     means = totals / counts
@@ -19,7 +20,7 @@ def summarises(row: Array, others: Array) -> bool:
     is_sum = _is_sum(row, totals, _terms(others).sum(0), _ROUNDED_SUM, fewest=2)
     is_mean = (counts > 2) & (np.abs(row - means) <= 0.51 * _unit(row[None]))
     agreeing = np.count_nonzero(is_judged & (is_sum | is_mean))
-    if is_sum.any():
+    if is_sum.any() and not is_called_mean:
         return bool(2 * agreeing >= is_judged.sum())
     # Among coarse numbers, an ordinary row often equals the rounded mean.
     width = np.maximum(2 * np.abs(row - means), _unit(np.vstack([others[:1000], row])))
@@ -47,9 +48,17 @@ def _total_below(numbers: Array) -> int | None:
 def _first_running_sum(numbers: Array) -> int | None:
     matches = np.zeros(max(len(numbers) - 1, 0), np.uint8)
     for column in numbers.T:
-        matches += _is_sum(column[1:], np.nancumsum(column[:-1]), _terms(column[:-1]).cumsum(), _EXACT_SUM, fewest=3)
+        is_sum = _is_sum(column[1:], np.nancumsum(column[:-1]), _terms(column[:-1]).cumsum(), _EXACT_SUM, fewest=3)
+        if is_sum.any() and _is_coarse(column):
+            # A running sum of coarse numbers of both signs often meets an ordinary value.
+            is_sum &= np.abs(column[1:]) > np.fmax.accumulate(np.abs(column[:-1]))
+        matches += is_sum
     found = np.flatnonzero((matches >= 2) & (2 * matches >= _terms(numbers[1:]).sum(1)))
     return int(found[0]) + 1 if len(found) else None
+
+
+def _is_coarse(column: Array) -> bool:
+    return bool(np.nanmedian(np.abs(column[:1000])) < _FINE_STEPS * _unit(column[:1000, None]))
 
 
 def _is_sum(values: Array, totals: Array, terms: Array, tolerance: float, fewest: int) -> Array:

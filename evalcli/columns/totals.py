@@ -23,14 +23,16 @@ from evalcli.text import quoted
 
 _ADVICE = "Remove it, or leave it out with --skip-footer 1 if it is last. If it is data, say so with --skip-footer 0"
 _SUMS = "totals?|totale|totaal|sums?|summ[ae]|gesamt|gesamtergebnis|gesamtsumme|итого|合计|总计|小计|合計"
-_WORDS = f"{_SUMS}|ergebnis|mean|average|avg|mittelwert|moyenne|promedio|平均|all|overall"
+_MEANS = "mean|average|avg|mittelwert|moyenne|promedio|平均"
+_WORDS = f"{_SUMS}|ergebnis|{_MEANS}|all|overall"
 # In lower case, at either end of a short cell.
 _MARK = f"^(?:grand |sub-? ?)?({_WORDS})(?:[ :]|$)|[ _]({_WORDS}) ?:?$"
 _LONGEST_MARK = 40
 _FIRST_COLUMNS, _USED_COLUMNS = 20, 10
 _JUDGED_MARKS = 30
 _ORDINARY_TIMES = 4
-_END_ROWS = 3
+_END_ROWS, _NEAR_END_ROWS = 3, 50
+_TOWERING = 20
 
 
 class _Cells(NamedTuple):
@@ -98,7 +100,7 @@ def _first_total(table: InputTable, cells: _Cells) -> Fault | None:
     faults = []
     for word in cells.marks["word"].unique().sort():
         marks = cells.marks.filter(word=word)
-        if (row := _first_summary(cells, marks["row"].unique().sort().to_numpy())) is not None:
+        if (row := _first_summary(cells, word, marks["row"].unique().sort().to_numpy())) is not None:
             cell = quoted(marks.filter(row=row)["cell"][0])
             problem = f"{cell} marks a totals row, whose numbers are the sum or mean of other rows. {_ADVICE}"
             faults.append(Fault(table, row, None, problem))
@@ -107,7 +109,7 @@ def _first_total(table: InputTable, cells: _Cells) -> Fault | None:
     return min(faults, key=lambda fault: fault.row, default=None)
 
 
-def _first_summary(cells: _Cells, marked: Array) -> int | None:
+def _first_summary(cells: _Cells, word: str, marked: Array) -> int | None:
     """A word is an ordinary value unless at least half of its rows summarise others."""
     numbers, every_mark = cells.numbers, cells.marks["row"].unique().sort().to_numpy()
     # The subtotal of a single row proves nothing either way.
@@ -115,7 +117,7 @@ def _first_summary(cells: _Cells, marked: Array) -> int | None:
     found = []
     for row in judged:
         others = chain(_could_summarise(cells, row, every_mark), _could_summarise(cells, row, marked))
-        if any(summarises(numbers[row], it) for it in others):
+        if any(summarises(numbers[row], it, word in _MEANS.split("|")) for it in others):
             found.append(row)
     return found[0] if found and 2 * len(found) >= len(judged) else None
 
@@ -155,13 +157,18 @@ def _has_marked_end(table: InputTable, first: _Cells) -> bool:
 
 
 def _ends_in_sum(rows: CheckedRows, used: list[Column]) -> bool:
-    """Whether a value at either end is half of its column's sum, or a third, as beside subtotals."""
+    """Whether a value at either end towers over those near it, or is half of its column's sum, or a third, as beside
+    subtotals."""
     values = next((it.expr for it in used if it.kind is Kind.NUMBERS), None)
     if values is None and (classes := [it for it in used if it.kind is Kind.CLASSES]):
         numbers = rows.names[classes[0]].cast(pl.Float64, strict=False)
         values = looked_up(numbers, classes[0].expr) if (numbers > 1).any() else None
     if values is None:
         return False
-    ends = pl.concat([rows.frame.head(_END_ROWS), rows.frame.tail(_END_ROWS)]).select(values).collect().to_numpy()
+    near = pl.concat([rows.frame.head(_NEAR_END_ROWS), rows.frame.tail(_NEAR_END_ROWS)]).select(values).collect()
+    sizes = np.nan_to_num(near.to_numpy(), posinf=0, neginf=0)
+    ends, others = np.vstack([sizes[:_END_ROWS], sizes[-_END_ROWS:]]), sizes[_END_ROWS:-_END_ROWS]
+    if np.abs(ends).max() > _TOWERING * np.abs(others).max(initial=1):
+        return True
     total = rows.value((values * rows.repeats if rows.has_repeats else values).sum())
     return bool(total) and bool(np.isclose(ends * [2, 3], total, rtol=0.01, atol=0).any())
