@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 BLOCK_ROWS = 10_000_000
+CITIES = ["Oslo, NO", "Rome, IT", "Tokyo", 'New York, "NY"']
 
 
 def sigmoid(values):
@@ -24,11 +25,11 @@ def distinct(random, rows, share=0.3):
 
 
 def tied(random, rows):
-    """Scores of three digits, text labels, and columns that are not used."""
+    """Scores of three digits, text labels, and columns that are not used, one of them with quotes."""
     columns = distinct(random, rows)
     return {
         "id": np.arange(rows),
-        "region": pl.Series(["north", "south", "east", "west"]).gather(random.integers(4, size=rows)),
+        "city": pl.Series(CITIES).gather(random.integers(4, size=rows)),
         "amount": random.gamma(2, 50, rows).round(2),
         "label": pl.Series(["no", "yes"]).gather(columns["label"]),
         "score": columns["score"].round(3),

@@ -43,11 +43,22 @@ def rapidstats(path):
     return {"f1": f1, "auc": metrics.roc_auc(label, score), "ap": metrics.average_precision(label, score)}
 
 
-def polars_ds(path):
+def _polars_ds(frame):
     import polars_ds
 
-    values = _polars_columns(path).select(polars_ds.query_binary_metrics("label", "score")).item()
+    values = frame.select(polars_ds.query_binary_metrics("label", "score")).item()
     return {"f1": values["f"], "auc": values["roc_auc"], "ap": values["avg_precision"]}
+
+
+def polars_ds(path):
+    return _polars_ds(_polars_columns(path))
+
+
+def polars_ds_joined(path):
+    import polars as pl
+
+    rows = pl.scan_csv(path).join(pl.scan_csv(path.replace("ids-", "truth-")), on="id")
+    return _polars_ds(rows.select(pl.col("label") == 1, "score").collect())
 
 
 def polars_ds_groups(path):

@@ -179,5 +179,5 @@ def test_a_header_that_starts_like_another_format_is_text():
 def test_an_unused_parquet_column_of_a_type_that_polars_cannot_load():
     path = Path(__file__).with_name("stored") / "decimal256.parquet"
     assert accuracy(path) == 0.75
-    with pytest.raises(evalcli.UsageError, match="Cannot read.*precision"):
+    with pytest.raises(evalcli.UsageError, match=r"Cannot read.*precision"):
         accuracy(path, by="wide")
