@@ -96,11 +96,36 @@ def test_quotes_that_polars_would_let_swallow_rows_are_refused(rows):
 
 
 def test_ids_that_share_a_hash_are_still_told_apart(monkeypatch):
-    monkeypatch.setattr(pl.Expr, "hash", lambda self: self.str.len_bytes())
+    monkeypatch.setattr(pl.Series, "hash", lambda self: self.str.len_bytes().cast(pl.UInt64) * 2**40)
     write("t.csv", "id,label\na,1\nbb,0\nccc,1\n")
     write("p.csv", "id,pred\nbb,0\nzzz,0\na,1\n")
     result = evalcli.score("p.csv", truth="t.csv", metrics="accuracy", drop_missing=True)
     assert (result.rows, result.dropped, result.metrics["accuracy"]) == (2, 2, 1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_join_equals_polars_own(seed, monkeypatch):
+    if seed % 2:
+        real = pl.Series.hash
+        monkeypatch.setattr(pl.Series, "hash", lambda self: real(self) // 2**50 * 2**50)
+    random = np.random.default_rng(seed)
+    truth, preds = (
+        pl.DataFrame({"id": random.permutation(90_000)[:rows].astype(str), name: random.normal(size=rows)})
+        for name, rows in (("label", 80_000), ("pred", 70_000))
+    )
+    truth.write_csv("t.csv")
+    both = truth.join(preds, on="id")
+    result = evalcli.score(preds, truth="t.csv", metrics="mae", drop_missing=True)
+    assert (result.rows, result.dropped) == (len(both), 150_000 - 2 * len(both))
+    assert result.metrics["mae"] == pytest.approx(reference.mean_absolute_error(both["label"], both["pred"]), rel=1e-12)
+
+
+@pytest.mark.parametrize(("preds", "truth"), [("aab", "ba"), ("ba", "aab"), ("aab", "bca"), ("aba", "aab")])
+def test_a_repeated_id_stops_a_join_on_either_side(preds, truth):
+    for name, ids in (("pred", preds), ("label", truth)):
+        write(f"{name}.csv", f"id,{name}\n" + "".join(f"{it},1\n" for it in ids))
+    with pytest.raises(UsageError, match="the id 'a' is repeated"):
+        evalcli.score("pred.csv", truth="label.csv", drop_missing=True)
 
 
 def test_memory_follows_the_rows_and_not_groups_times_classes():

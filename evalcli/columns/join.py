@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
+from evalcli.arrays import Array, map_chunks
 from evalcli.columns.checked import CheckedRows
 from evalcli.columns.missing import DROP_IT
 from evalcli.errors import UsageError
@@ -57,7 +58,7 @@ def joined(reads: Sequence[CheckedRows], ids: list[pl.Series], drop_missing: boo
     frames = [reads[0].frame.gather(places[0]) if places[0].has_nulls() else reads[0].frame]
     for read, own in zip(reads[1:], places[1:], strict=True):
         # Only the first table's ids are looked at again.
-        frames.append(read.frame.drop(pl.selectors.string()).gather(own).collect().lazy())
+        frames.append(read.frame.drop(pl.selectors.string()).collect().rechunk().lazy().gather(own).collect().lazy())
     return side_by_side(
         [it._replace(frame=frame, size=len(places[0])) for it, frame in zip(reads, frames, strict=True)]
     )
@@ -76,29 +77,57 @@ def _places(ids: list[pl.Series], refuse_repeats: Callable[[], None]) -> list[pl
     """For each table, its row for each id of any table, or null."""
     known, places = ids[0], [pl.int_range(len(ids[0]), dtype=pl.UInt32, eager=True)]
     for own in ids[1:]:
-        matched, is_new = _matches(known, own, refuse_repeats), np.ones(len(own), bool)
-        is_new[matched.drop_nulls().to_numpy()] = False
-        if len(new := pl.Series(is_new).arg_true()):
+        matched = _matches(known, own)
+        new = _other_rows(matched, len(own))
+        if len(own) - len(new) < matched.count():
+            refuse_repeats()
+        if len(new):
             known, matched = pl.concat([known, own.gather(new)]), pl.concat([matched, new])
             places = [earlier.extend_constant(None, len(new)) for earlier in places]
         places.append(matched)
     return places
 
 
-def _matches(known: pl.Series, own: pl.Series, refuse_repeats: Callable[[], None]) -> pl.Series:
+def _other_rows(rows: pl.Series, size: int) -> pl.Series:
+    is_other = np.ones(size, bool)
+    is_other[rows.drop_nulls().to_numpy()] = False
+    return pl.Series(is_other).arg_true()
+
+
+def _matches(known: pl.Series, own: pl.Series) -> pl.Series:
     """For each known id, its row among these, or null. An empty id matches nothing."""
-    left, right = (ids.to_frame("id").lazy().with_row_index(name) for name, ids in (("known", known), ("own", own)))
-    right = right.filter(pl.col("id") != "") if (own == "").any() else right
-    # Joining hashes takes a third of the time of joining text. The ids are then compared, in case two share a hash.
-    for key in (pl.col("id").hash(), pl.col("id")):
-        query = left.with_columns(key).join(right.with_columns(key), on="id").select("known", "own")
-        if len(pairs := query.head(len(known) + 1).collect()) != len(known):
-            refuse_repeats()
-        matched = pl.Series(dtype=pl.UInt32).clear(len(known)).scatter(pairs["known"], pairs["own"])
-        found = pl.LazyFrame({"id": known, "row": matched}).select(pl.col("id") == pl.lit(own.rechunk()).gather("row"))
-        if found.sum().collect().item() == len(pairs):
-            break
-    return matched
+    guesses = pl.LazyFrame({"id": known, "row": _rows_by_hash(known, own)})
+    is_right = (pl.col("id") == pl.lit(own.rechunk()).gather("row")) & (pl.col("id") != "")
+    matched = guesses.select(pl.when(is_right).then("row")).collect().to_series()
+    if not matched.has_nulls():
+        return matched
+    # What is left has no partner, or shares its hash with another id.
+    left, free = matched.is_null().arg_true(), _other_rows(matched, len(own))
+    partners = pl.DataFrame({"id": own.gather(free), "own": free}).filter(pl.col("id") != "").unique("id")
+    pairs = pl.DataFrame({"id": known.gather(left), "known": left}).join(partners, on="id")
+    return matched.scatter(pairs["known"], pairs["own"])
+
+
+def _rows_by_hash(known: pl.Series, own: pl.Series) -> Array:
+    """For each known id, the row of `own` with the nearest hash. Each hash is sorted with its row in its low bits."""
+    row_mask = np.uint64((1 << max(len(known), len(own)).bit_length()) - 1)
+
+    def packed(ids: pl.Series) -> Array:
+        values = ids.hash().to_numpy(writable=True)
+        values &= ~row_mask
+        values |= np.arange(len(ids), dtype=np.uint32)
+        values.sort()
+        return values
+
+    def line_up(chunk: slice) -> None:
+        hashes = left[chunk] & ~row_mask
+        start, stop = right.searchsorted(hashes[[0, -1]])
+        nearest = start + right[start:stop].searchsorted(hashes)
+        rows[(left[chunk] & row_mask).view(np.int64)] = right.take(nearest, mode="clip") & row_mask
+
+    (left, right), rows = in_parallel(packed, [known, own]), np.empty(len(known), np.uint32)
+    map_chunks(line_up, len(known))
+    return rows
 
 
 def _unmatched(tables: list[InputTable], ids: list[pl.Series], places: list[pl.Series]) -> UsageError:
