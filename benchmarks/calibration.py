@@ -1,155 +1,231 @@
-"""How often 95% intervals cover the truth, and 5% tests reject a true null.
+"""The error rates of intervals, tests and gates: calibration.py [SAMPLES [TABLE...]]
 
-calibration.py [SAMPLES [coverage|tests]]
+Every cell is a share of so many random samples, in percent. docs/statistics.md holds the tables.
 """
 
+import multiprocessing
+import os
 import sys
 import tempfile
-from collections import Counter
+from functools import partial
 from pathlib import Path
 
+import designs as d
 import numpy as np
 import polars as pl
-from scipy import special
 
 import evalcli
 
-BINARY = "accuracy,balanced_accuracy,precision,recall,f1,mcc,kappa,auc,ap,bep,ks,gini,recall@fpr=0.2,log_loss,brier"
-MULTICLASS = "f1_macro,precision_macro,auc_macro,auc_ovo,top2_accuracy"
-REGRESSION = "rmse,mae,median_ae,r2,bias,pearson,spearman"
-random = np.random.default_rng(0)
+TRUTH_ROWS = 2_000_000
+TEN_CLASSES = list(0.7 ** np.arange(10))
 
 
-def binary(per_class, auc):
-    """Binormal scores as true probabilities, with a second model that is exactly as good."""
-    gap, label = np.sqrt(2) * special.ndtri(auc), random.integers(2, size=2 * per_class)
-    label[:4] = 0, 0, 1, 1
-    noise = np.sqrt(0.5) * (random.normal(size=(2, len(label))) + random.normal(size=len(label)))
-    score, other = special.expit(gap * (noise + gap * (label - 0.5)))
-    return pl.DataFrame({"label": label, "score": score, "other": other, "w": random.gamma(2, 1, len(label))})
+def design(make, size, **options):
+    return make, size, options
 
 
-def clustered(clusters):
-    """Five rows a cluster, which share their class and half of each model's noise."""
-    label = np.repeat(random.integers(2, size=clusters), 5)
-    noise = np.sqrt(0.5) * (
-        random.normal(size=(2, len(label))) + np.repeat(random.normal(size=(2, clusters)), 5, axis=1)
-    )
-    score, other = special.expit(1.5 * (noise + 1.5 * (label - 0.5)))
-    return pl.DataFrame({"label": label, "score": score, "other": other, "c": np.arange(len(label)) // 5})
+def coverage(make, size, options, metrics):
+    """Among the intervals that are given."""
+    large = TRUTH_ROWS // (40 if "cluster" in options else 1)
+    truth = evalcli.score(make(np.random.default_rng(2**32), large), metrics=metrics, **options).metrics
+
+    def trial(random):
+        found = evalcli.score(make(random, size), metrics=metrics, ci=True, seed=seed(random), **options).intervals
+        return {name: None if it.low is None else it.low <= truth[name] <= it.high for name, it in found.items()}
+
+    return trial
 
 
-def multiclass(per_class):
-    label = random.integers(3, size=3 * per_class)
-    proba = special.softmax(1.5 * (random.normal(size=(len(label), 3)) + 1.5 * np.eye(3)[label]), axis=1)
-    return pl.DataFrame({"label": label} | {f"p_{place}": proba[:, place] for place in range(3)})
+def seed(random):
+    return int(random.integers(1 << 30))
 
 
-def regression(half):
-    label = random.normal(size=2 * half)
-    pred, other = label + random.normal(0, 0.5, (2, len(label)))
-    return pl.DataFrame({"label": label, "pred": pred, "other": other})
+def compared(random, frame, **options):
+    models = {"pred": ["pred", "other"]} if "pred" in frame else {"score": ["score", "other"]}
+    return evalcli.compare(frame, seed=seed(random), **models, **options)
 
 
-DESIGNS = {
-    "AUC 0.85": (lambda size: binary(size, 0.85), BINARY, {}),
-    "AUC 0.95": (lambda size: binary(size, 0.95), BINARY, {}),
-    "weighted": (lambda size: binary(size, 0.85), "accuracy,recall,f1,auc,ap", {"weight": "w"}),
-    "clustered": (lambda size: clustered(2 * size), "accuracy,recall,f1,auc,ap", {"cluster": "c"}),
-    "--ci-method bootstrap": (lambda size: binary(size, 0.85), "accuracy,recall,auc,ap", {"ci_method": "bootstrap"}),
-    "3 classes": (multiclass, MULTICLASS, {}),
-    "regression": (regression, REGRESSION, {}),
+def rejections(make, size, options, metrics):
+    def trial(random):
+        found = compared(random, make(random, size), metrics=metrics, **options).comparisons
+        for it in found:
+            assert it.low is None or (it.low > 0 or it.high < 0) == (it.p < 0.05), it
+        return {it.metric: it.p is not None and it.p < 0.05 for it in found}
+
+    return trial
+
+
+def margin_passes(make, size, options, metrics):
+    """The margin is the true loss, so no gate should pass; or, for equal models, 0.05."""
+    pair = make(np.random.default_rng(2**32), TRUTH_ROWS)
+    before, after = (evalcli.score(pair, pred=it, metrics=metrics).metrics for it in ("pred", "other"))
+    rules = {name: f"{name}.diff_low > {after[name] - before[name] or -0.05}" for name in metrics}
+
+    def trial(random):
+        gates = compared(random, make(random, size), require=list(rules.values()), **options).gates
+        return {name: gate.passed for name, gate in zip(rules, gates, strict=True)}
+
+    return trial
+
+
+def slice_failures(make, size, options, metrics):
+    def trial(random):
+        frame = make(random, size)
+        return {it: not compared(random, frame, by="slice", require=f"{it} not worse").passed for it in metrics}
+
+    return trial
+
+
+def certified(make, size, options, bounds):
+    def trial(random):
+        frame, truth = make(random, size), options["truth"]
+        rules = {it: f"precision.low >= {truth + float(it)}" for it in bounds}
+        return {it: evalcli.sweep(frame, best="recall", subject_to=rule).passed for it, rule in rules.items()}
+
+    return trial
+
+
+def over_datasets(make, size, options, tests):
+    def p_value(random, models):
+        with tempfile.TemporaryDirectory() as folder:
+            pl.from_numpy(make(random, size, models)).write_csv(path := Path(folder, "r.csv"))
+            result = evalcli.compare(results=path)
+        return result.friedman.p if result.friedman else result.comparisons[0].p
+
+    return lambda random: {test: p_value(random, models) < 0.05 for test, models in zip(tests, (2, 4), strict=True)}
+
+
+def results(random, size, models, lead=0):
+    return random.normal(size=(size, models)) + random.normal(size=(size, 1)) + lead * (np.arange(models) == 1)
+
+
+def rare(**traits):
+    return partial(d.binary, share=0.01, **traits)
+
+
+def worse(shares, lost, **traits):
+    return partial(d.slightly_worse, shares=shares, lost=lost, **traits)
+
+
+def over_folds(repeats, folds, **traits):
+    return design(lambda random, _: d.cross_validated(random, repeats, folds, **traits), 0, **FOLDS)
+
+
+FOLDS = {"folds": "fold", "repeat": "repeat"}
+BINARY = {
+    "100 rows": design(d.binary, 100),
+    "20 rows": design(d.binary, 20),
+    "100 rows, AUC 0.95": design(partial(d.binary, auc=0.95), 100),
+    "2,000 rows": design(d.binary, 2000),
+    "100 weighted rows": design(d.binary, 100, weight="w"),
+    "20 positives in 2,000": design(rare(), 2000),
+    "the same, AUC 0.95": design(rare(auc=0.95), 2000),
+    "the same, AUC 0.7 †": design(rare(auc=0.7), 2000),
+    "the same, spread twice as wide": design(rare(auc=0.95, spread=2), 2000),
+    "the same, a tenth like negatives": design(d.with_missed_positives, 2000),
+    "60 positives in 6,000 †": design(rare(auc=0.9), 6000),
+    "100 clusters of 5 †": design(d.clustered, 100, cluster="c"),
+    "10 clusters of 20": design(partial(d.clustered, size=20), 10, cluster="c"),
+    "8 clusters with both classes": design(partial(d.clustered, size=20, share_class=False), 8, cluster="c"),
+    "30 unequal clusters †": design(partial(d.clustered, size=10, unequal=0.8, share_class=False), 30, cluster="c"),
 }
-SIZES = (50, 10)
+MULTICLASS = {
+    "3 classes, 30 rows †": design(partial(d.multiclass, shares=[1, 1, 1]), 30),
+    "3 classes, 150 rows †": design(partial(d.multiclass, shares=[1, 1, 1]), 150),
+    "10 classes from 31% to 1%, 300 rows": design(partial(d.multiclass, shares=TEN_CLASSES, skill=2.5), 300),
+    "10 classes, one of 2%, 300 rows †": design(partial(d.multiclass, shares=[11] * 9 + [2], skill=2), 300),
+}
+REGRESSION = {"normal, 20 rows": design(d.regression, 20)} | {
+    f"{errors}, {rows:,} rows{mark}": design(partial(d.regression, errors=errors), rows)
+    for errors, rows, mark in [
+        ("normal", 100, ""),
+        ("Laplace", 100, " †"),
+        ("t5", 100, " †"),
+        ("t3", 100, ""),
+        ("log-normal", 100, ""),
+        ("log-normal", 2000, " †"),
+    ]
+}
+PAIRS = {
+    "100 rows": design(d.binary, 100),
+    "20 rows": design(d.binary, 20),
+    "1,000 rows, nearly the same model": design(partial(d.binary, alike=0.999), 1000),
+    "20 positives in 2,000": design(rare(), 2000),
+    "100 weighted rows": design(d.binary, 100, weight="w"),
+    "20 clusters of 5": design(d.clustered, 20, cluster="c"),
+    "10 folds": over_folds(1, 10),
+    "10 times 10 folds": over_folds(10, 10),
+    "5 times 2 folds": over_folds(5, 2),
+    "power: AUC 0.85 and 0.9, 300 rows": design(partial(d.binary, other_auc=0.9), 300),
+    "power: 5 times 2 folds": over_folds(5, 2, other_worth=1),
+}
+VALUE_PAIRS = {
+    "normal, 100 rows": design(d.regression, 100),
+    "normal, 20 rows": design(d.regression, 20),
+    "t3, 100 rows": design(partial(d.regression, errors="t3"), 100),
+    "power: errors 30% larger, 100 rows": design(partial(d.regression, other_scale=1.3), 100),
+}
+MARGINS = {
+    "40 positives in 1,000, 3% of hits lost": design(worse([96, 4], 0.03), 1000),
+    "the same, 12% lost": design(worse([96, 4], 0.12), 1000),
+    "200 positives in 400, 2% lost": design(worse([1, 1], 0.02), 400),
+    "a class of 5% among four, 15% lost": design(worse([40, 30, 25, 5], 0.15), 600),
+    "each row five times, as a cluster": design(worse([7, 3], 0.06, copies=5), 200, cluster="c"),
+    "power: equal models, 100 positives, margin 0.05": design(worse([9, 1], 0), 1000),
+}
+SLICES = {
+    "4 slices of 600 to 6,000 rows": design(d.sliced, [600, 3000, 6000, 6000]),
+    "30 slices of 40 rows": design(d.sliced, [40] * 30),
+    "12 slices of 300, 3% positive": design(partial(d.sliced, share=0.03), [300] * 12),
+    "power: the first of 4 falls to AUC 0.69": design(partial(d.sliced, first_auc=0.69), [600, 3000, 6000, 6000]),
+    "power: the same in 30 slices of 200": design(partial(d.sliced, first_auc=0.69), [200] * 30),
+}
+SEARCHES = {
+    f"{precision}, {rows:,} rows": design(partial(d.flat_precision, precision=precision), rows, truth=precision)
+    for precision, rows in [(0.79, 500), (0.79, 20_000), (0.95, 2000), (0.1, 2000)]
+}
+DATASETS = {"12 data sets": design(results, 12), "power: one leads by 1": design(partial(results, lead=1), 12)}
+
+# What is tried, on which designs, for which columns, and on what share of the samples.
+TABLES = {
+    "binary": (coverage, BINARY, "accuracy recall f1 balanced_accuracy auc ap ks recall@fpr=0.2 log_loss brier", 1),
+    "multiclass": (coverage, MULTICLASS, "balanced_accuracy f1 precision mcc kappa auc log_loss", 1),
+    "regression": (coverage, REGRESSION, "rmse mae median_ae r2 bias pearson spearman", 1),
+    "pairs": (rejections, PAIRS, "auc accuracy f1 ap log_loss", 1),
+    "values": (rejections, VALUE_PAIRS, "rmse mae median_ae", 1),
+    "datasets": (over_datasets, DATASETS, "Wilcoxon Friedman", 1),
+    "margins": (margin_passes, MARGINS, "accuracy balanced_accuracy recall f1 mcc kappa", 1),
+    "slices": (slice_failures, SLICES, "auc accuracy f1", 0.5),
+    "searches": (certified, SEARCHES, "+0.001 -0.03 -0.08", 1),
+}
 
 
-def row(*cells):
+def cell(outcomes):
+    """The share of samples that gave no interval follows in brackets."""
+    given = [it for it in outcomes if it is not None]
+    withheld = 1 - len(given) / len(outcomes)
+    text = f"{100 * np.mean(given):.1f}" if given else ""
+    return f"{text} ({withheld:.0%})" if withheld >= 0.005 else text
+
+
+def measured(samples, table, title):
+    tried, designs, columns, share = TABLES[table]
+    trial = tried(*designs[title], columns.split())
+    outcomes = [trial(np.random.default_rng(sample)) for sample in range(int(samples * share))]
+    return [title, *(cell([it[name] for it in outcomes]) for name in columns.split())]
+
+
+def row(cells):
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def coverage(samples):
-    """Coverage is among the intervals given. The share withheld, as null with a reason, follows in brackets."""
-    row("design", "metric", *(f"{size} rows a class" for size in SIZES))
-    row(*["---"] * (2 + len(SIZES)))
-    for title, (make, metrics, options) in DESIGNS.items():
-        truth = evalcli.score(make(1_000_000), metrics=metrics, **options).metrics
-        cells = {name: [] for name in truth}
-        for size in SIZES:
-            given, covered = Counter(), Counter()
-            for seed in range(samples):
-                for name, it in evalcli.score(
-                    make(size), metrics=metrics, ci=True, seed=seed, **options
-                ).intervals.items():
-                    given[name] += it.low is not None
-                    covered[name] += it.low is not None and it.low <= truth[name] <= it.high
-            for name in truth:
-                withheld = 1 - given[name] / samples
-                cells[name].append(
-                    f"{covered[name] / max(given[name], 1):.1%}" + f" ({withheld:.0%})" * (withheld >= 0.005)
-                )
-        for name, values in cells.items():
-            row(title, name, *values)
-
-
-def cross_validated(repeats, folds):
-    """Two nearest-mean learners, each with its own five features of equal worth, really trained on each fold."""
-    label = np.arange(100) % 2
-    features = random.normal(size=(2, 100, 5)) + 0.5 * label[:, None]
-    parts = []
-    for repeat in range(repeats):
-        fold = np.repeat(random.permutation(50) % folds, 2)
-        scores = np.empty((2, 100))
-        for test in (fold == it for it in range(folds)):
-            high, low = (features[:, ~test & (label == it)].mean(1, keepdims=True) for it in (1, 0))
-            scores[:, test] = special.expit(((features[:, test] - (high + low) / 2) * (high - low)).sum(-1))
-        parts.append(
-            pl.DataFrame({"label": label, "score": scores[0], "other": scores[1], "fold": fold, "repeat": repeat})
-        )
-    return pl.concat(parts)
-
-
-def over_datasets(models):
-    with tempfile.TemporaryDirectory() as folder:
-        pl.from_numpy(random.normal(size=(12, models)) + random.normal(size=(12, 1))).write_csv(
-            path := Path(folder, "r.csv")
-        )
-        result = evalcli.compare(results=path)
-    return {"friedman": result.friedman.p} if result.friedman else {"wilcoxon": result.comparisons[0].p}
-
-
-def p_values(frame, metrics, **options):
-    models = {"pred": ["pred", "other"]} if "pred" in frame else {"score": ["score", "other"]}
-    found = evalcli.compare(frame, metrics=metrics, seed=int(random.integers(1 << 30)), **models, **options).comparisons
-    if found[0].test == "5x2cv_f":
-        return {"5x2cv_f alone": found[0].p, "as gates and the verdict use it": found[0].p_adjusted}
-    return {f"{it.test} {it.metric}": it.p for it in found}
-
-
-def false_alarms(samples):
-    over_folds = {"metrics": "auc,accuracy", "folds": "fold", "repeat": "repeat"}
-    nulls = {
-        "50 rows a class": lambda: p_values(binary(50, 0.85), "auc,accuracy,f1,ap,log_loss"),
-        "10 rows a class": lambda: p_values(binary(10, 0.85), "auc,accuracy,f1,ap,log_loss"),
-        "weighted, 50 a class": lambda: p_values(binary(50, 0.85), "auc,accuracy", weight="w"),
-        "20 clusters": lambda: p_values(clustered(20), "auc,accuracy", cluster="c"),
-        "regression, 100 rows": lambda: p_values(regression(50), "rmse,mae"),
-        "regression, 20 rows": lambda: p_values(regression(10), "rmse,mae"),
-        "10 folds": lambda: p_values(cross_validated(1, 10), **over_folds),
-        "10 times 10 folds": lambda: p_values(cross_validated(10, 10), **over_folds),
-        "5 times 2 folds": lambda: p_values(cross_validated(5, 2), **over_folds | {"metrics": "auc"}),
-        "12 data sets": lambda: over_datasets(2) | over_datasets(4),
-    }
-    row("design", "share of true nulls rejected")
-    row("---", "---")
-    for title, draw in nulls.items():
-        rejected = Counter()
-        for _ in range(samples):
-            rejected.update({test: int(p is not None and p < 0.05) for test, p in draw().items()})
-        row(title, ", ".join(f"{test} {count / samples:.1%}" for test, count in rejected.items()))
-
-
 if __name__ == "__main__":
-    for name, table in {"coverage": coverage, "tests": false_alarms}.items():
-        if sys.argv[2:] in ([], [name]):
-            table(int(sys.argv[1]) if sys.argv[1:] else 2000)
-            print()
+    os.environ["POLARS_MAX_THREADS"] = "1"
+    with multiprocessing.get_context("spawn").Pool() as pool:
+        for name in sys.argv[2:] or TABLES:
+            header = ["design", *TABLES[name][2].split()]
+            print(f"\n{name}\n")
+            row(header)
+            row(["---"] * len(header))
+            for cells in pool.imap(partial(measured, int((sys.argv[1:] or [1000])[0]), name), TABLES[name][1]):
+                row(cells)

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, ClassVar
 
 from evalcli import __version__
+from evalcli.text import p_text
 
 GroupKey = dict[str, str]  # a group: each column with its value
 MetricValues = dict[str, float | None]  # by metric
@@ -195,6 +196,18 @@ class ModelScores:
 
 
 @dataclass
+class SliceComparison:
+    key: GroupKey
+    rows: int
+    diff: float | None
+    low: float | None
+    high: float | None
+    p: float | None
+    p_adjusted: float | None  # None for a slice that is passed over
+    better: str | None
+
+
+@dataclass
 class Comparison:
     model: str
     baseline: str
@@ -207,6 +220,21 @@ class Comparison:
     p: float | None
     p_adjusted: float | None
     better: str | None  # whose value is better, however unsurely
+    groups: list[SliceComparison] = field(default_factory=list)
+
+    def worst_slice(self, level: float) -> SliceComparison | None:
+        """Of the slices where the model is surely worse, that with the strongest evidence."""
+        worse = [it for it in self.groups if surely_better(it, level) == self.baseline]
+        return min(worse, key=lambda it: (it.p_adjusted, -abs(it.diff or 0)), default=None)
+
+
+def adjusted_p_text(it: Comparison | SliceComparison) -> str:
+    text = p_text(it.p_adjusted or 0)
+    return text if it.p == it.p_adjusted else f"adjusted {text}"
+
+
+def surely_better(it: Comparison | SliceComparison, level: float) -> str | None:
+    return it.better if it.p_adjusted is not None and it.p_adjusted < 1 - level else None
 
 
 @dataclass

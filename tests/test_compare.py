@@ -3,16 +3,13 @@ import polars as pl
 import pytest
 from cases import names, predictions
 from conftest import write
-from mlxtend.evaluate import combined_ftest_5x2cv
 from scipy import stats
 from sklearn import metrics as sk
-from sklearn.tree import DecisionTreeClassifier
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 from test_intervals import placements
 
 import evalcli
-from evalcli.inference.folds import fold_test
 
 TWO = {"score": ["score", "b"]}
 
@@ -77,9 +74,13 @@ def test_a_model_against_itself_gives_p_1(task, design):
     assert "cannot tell" in result.verdict
 
 
-def test_a_tiny_sample_cannot_be_significant():
-    frame = pl.DataFrame({"label": [1.5, 2.5, 3.5], "a": [3.0, 5, 7], "b": [1.4, 2.7, 3.5]})
-    assert evalcli.compare(frame, pred=["a", "b"]).comparisons[0].p >= 0.25
+@pytest.mark.parametrize("differing", [1, 2, 3, 4, 5])
+def test_a_few_rows_that_differ_cannot_be_significant(differing):
+    label = np.arange(500) + 0.5
+    frame = pl.DataFrame({"label": label, "a": label + 1, "b": label + (np.arange(500) >= differing)})
+    (found,) = evalcli.compare(frame, pred=["a", "b"]).comparisons
+    assert found.p > 0.05
+    assert found.low < 0 <= found.high
 
 
 def fold_differences(frame):
@@ -99,14 +100,12 @@ def test_the_corrected_t_test():
         evalcli.compare(frame, folds="fold", **TWO)
 
 
-def test_five_repeats_of_two_folds_get_alpaydins_test():
+def test_five_repeats_of_two_folds_get_the_corrected_t_test_too():
     frame = two_models(rows=1000).with_columns(repeat=pl.col("id") // 200, fold=pl.col("id") % 2)
-    pairs = fold_differences(frame).reshape(5, 2)
-    f = (pairs**2).sum() / (2 * ((pairs - pairs.mean(1, keepdims=True)) ** 2).sum())
+    differences = fold_differences(frame)
     (found,) = evalcli.compare(frame, folds="fold", repeat="repeat", **TWO).comparisons
-    assert (found.test, found.statistic, found.p) == pytest.approx(("5x2cv_f", f, stats.f.sf(f, 10, 5)))
-    corrected_t = 2 * stats.t.sf(abs(pairs.mean()) / np.sqrt(pairs.var(ddof=1) * 1.1), 9)
-    assert found.p_adjusted == pytest.approx(max(found.p, corrected_t))
+    p = 2 * stats.t.sf(abs(differences.mean()) / np.sqrt(differences.var(ddof=1) * 1.1), 9)
+    assert (found.test, found.p, found.p_adjusted) == pytest.approx(("corrected_t", p, p))
 
 
 def results_table(models):
@@ -185,21 +184,6 @@ def test_the_verdict_names_the_better_model_whichever_is_first():
             assert evalcli.compare(frame, score=order, metrics=metric).verdict.startswith(
                 f"score beats c on {metric} by 0."
             )
-
-
-def test_the_5x2cv_test_agrees_with_mlxtend():
-    frame, accuracies = two_models(), []
-
-    def noted_accuracy(model, inputs, label):
-        accuracies.append(model.score(inputs, label))
-        return accuracies[-1]
-
-    trees = [DecisionTreeClassifier(max_depth=depth, random_state=0) for depth in (1, 9)]
-    expected = combined_ftest_5x2cv(
-        *trees, frame["score", "c"].to_numpy(), frame["label"].to_numpy(), noted_accuracy, 0
-    )
-    found = fold_test(*np.reshape(accuracies, (5, 2, 2)).transpose(2, 0, 1), test_to_train=1, level=0.95)
-    assert (found.statistic, found.p) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("design", [{}, {"folds": "g"}])

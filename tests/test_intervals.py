@@ -44,7 +44,7 @@ def test_weighted_proportions_use_kishs_size():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_auc_gets_delongs_variance(seed):
-    frame = predictions("binary", seed)
+    frame = predictions("binary", seed, rows=500)
     sides = placements(frame["label"].to_numpy(), frame["score"].to_numpy())
     auc, half = sides[0].mean(), stats.norm.ppf(0.975) * np.sqrt(sum(it.var(ddof=1) / len(it) for it in sides))
     assert ends(frame, "auc", ci_method="wald") == pytest.approx((auc - half, auc + half))
@@ -97,10 +97,65 @@ def test_copies_in_a_cluster_are_no_new_evidence():
         ends(ten_times, "accuracy")
 
 
-def test_few_clusters_or_rows_get_a_note():
-    frame = predictions("binary", 0)
-    assert "only 3 clusters" in evalcli.score(frame, metrics="f1", ci=True, cluster="g").notes[0]
-    assert "rarest class" in evalcli.score(frame.head(30), metrics="f1", ci=True).notes[0]
+@pytest.mark.parametrize("cluster", [pl.int_range(200) % 5, (pl.int_range(200) - 150).clip(0)])
+def test_too_few_clusters_give_no_interval_and_no_test(cluster):
+    frame = predictions("binary", 0).with_columns(c=cluster)
+    result = evalcli.score(frame, metrics="f1,auc,brier", ci=True, cluster="c", require="auc.low > 0")
+    assert all(it.low is None and "under 8 clusters" in it.reason for it in result.intervals.values())
+    compared = evalcli.compare(frame, score=["w", "score"], cluster="c", require="auc better")
+    assert (result.passed, compared.passed, compared.comparisons[0].p) == (False, False, None)
+
+
+@pytest.mark.parametrize(("hits", "trials"), [(0, 12), (3, 12), (12, 12), (95, 100)])
+def test_the_bootstrap_of_a_proportion_is_clopper_and_pearsons(hits, trials):
+    frame = pl.DataFrame({"label": [1, 1, 0], "pred": [1, 0, 0], "n": [hits, trials - hits, 5000]})
+    found = ends(frame, "recall", count="n", ci_method="bootstrap", resamples=40_000)
+    assert found == pytest.approx(proportion_confint(hits, trials, method="beta"), abs=0.006)
+
+
+def test_a_nearly_perfect_auc_with_few_positives_gets_newcombes_end():
+    frame = pl.DataFrame({"label": [0] * 1970 + [1, 0] * 10 + [1] * 10, "score": range(2000)})
+    auc, (low, _) = sk.roc_auc_score(frame["label"], frame["score"]), ends(frame, "auc")
+    variance = low * (1 - low) * (1 + 999 * ((1 - low) / (2 - low) + low / (1 + low))) / (20 * 1980)
+    assert (auc - low) / np.sqrt(variance) == pytest.approx(stats.norm.ppf(0.975))
+
+
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_a_loss_gets_the_bootstrap_t_on_a_log_scale(weight):
+    random = np.random.default_rng(0)
+    frame = pl.DataFrame({"label": 0.5, "pred": 0.5 + random.lognormal(0, 0.5, 60), "w": random.gamma(4, 1, 60)})
+    loss, w = (frame["pred"].to_numpy() - 0.5) ** 2, frame["w"].to_numpy() if weight else np.ones(60)
+
+    def log_mean_and_error(rows):
+        mean = np.average(loss[rows], -1, w[rows], keepdims=True)
+        error = np.linalg.norm(w[rows] * (loss[rows] - mean), axis=-1) / w[rows].sum(-1)
+        return np.log(mean[..., 0]), error / mean[..., 0]
+
+    (centre, error), (centres, errors) = map(
+        log_mean_and_error, (np.arange(60), random.integers(60, size=(40_000, 60)))
+    )
+    expected = np.sqrt(np.exp(centre - error * np.quantile((centres - centre) / errors, [0.975, 0.025])))
+    assert ends(frame, "rmse", weight=weight, resamples=40_000) == pytest.approx(expected, rel=0.01)
+
+
+def test_balanced_accuracy_is_covered_with_a_rare_class_among_ten():
+    random, shares = np.random.default_rng(0), 0.72 ** np.arange(10)
+    label = random.choice(10, 60_000, p=shares / shares.sum())
+    pred = np.where(random.random(60_000) < 0.9, label, (label + 1) % 10)
+    frame = pl.DataFrame({"label": label, "pred": pred, "g": np.arange(60_000) // 300})
+    groups = evalcli.score(frame, metrics="balanced_accuracy", by="g", ci=True, resamples=400).groups
+    found = [group.intervals["balanced_accuracy"] for group in groups]
+    assert np.mean([it.low <= 0.9 <= it.high for it in found]) > 0.92
+
+
+def test_a_seed_gives_these_intervals_with_every_numpy():
+    """Each takes another kind of draw: single rows, counts, and smooth counts."""
+    rows = pl.DataFrame({"label": np.arange(60) % 7 + 0.5, "pred": np.arange(60) % 5 * 1.0, "n": 40})
+    classes = rows.select(pl.col("label", "pred") > 2)
+    found = [*ends(rows, "mae"), *ends(rows, "bias", count="n"), *ends(classes, "f1")]
+    assert found == pytest.approx(
+        [1.8406780254, 2.7038662531, -1.5008333333, -1.3045833333, 0.3711090452, 0.6860843971], rel=1e-9
+    )
 
 
 @pytest.mark.parametrize(
@@ -120,7 +175,7 @@ def test_a_perfect_sample_never_gives_a_point(options):
     [
         ("label,score\n1,0.9\n0,0.2\n0,0.95\n", "auc", "under two rows"),
         ("label,score\n1,0.9\n0,0.2\n0,0.95\n", "ece", "biased"),
-        ("label,score\n1,0.9\n0,0.2\n0,0.95\n0,0.1\n", "mcc", "5% of resamples"),
+        ("label,pred\n1.5,2\n3,2\n4,4.5\n", "pearson", "5% of resamples"),
         ("label,pred\n1.5,2\n3,2\n4,4.5\n", "max_error", "biased"),
     ],
 )
@@ -163,6 +218,6 @@ def test_the_interval_of_ks_allows_for_its_upward_bias():
     assert np.mean([it.intervals["ks"].low <= truth <= it.intervals["ks"].high for it in groups]) > 0.9
 
 
-def test_one_outlier_gives_no_impossible_upper_end():
+def test_one_outlier_gives_no_end_beyond_itself():
     frame = pl.DataFrame({"label": [1.5, 2.5] * 50 + [3], "pred": [1.51, 2.51] * 50 + [13]})
-    assert 1.5 < ends(frame, "rmse")[1] < 3
+    assert ends(frame, "rmse")[1] == pytest.approx(10)

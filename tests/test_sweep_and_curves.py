@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 from cases import COSTS, entries, predictions
 from conftest import FOUR_ROWS, SAMPLES, write
+from scipy import stats
 
 import evalcli
 from evalcli.metrics.names import parse_measure
@@ -37,16 +38,30 @@ def test_best_is_the_highest_of_the_best_thresholds(seed, constraint):
         assert (best and best["threshold"]) == expected, metric
 
 
-def test_a_constraint_on_an_interval_is_the_gate_of_score():
-    frame = predictions("binary", 0, rows=400)
-    best = evalcli.sweep(frame, best="recall", subject_to="precision.low >= 0.7", weight="w").best
-    thresholds = frame.filter(label=1)["score"].sort()
-    lower = thresholds.filter(thresholds < best["threshold"]).tail(5)
-    passes = [
-        evalcli.score(frame, threshold=it, require="precision.low >= 0.7", weight="w").passed
-        for it in [*lower, best["threshold"]]
-    ]
-    assert passes == [False] * 5 + [True]
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_a_certified_bound_asks_more_than_one_at_a_fixed_threshold(weight):
+    frame, rule = predictions("binary", 0, rows=2000), "precision.low >= 0.7"
+    result = evalcli.sweep(frame, best="recall", subject_to=rule, weight=weight)
+    fixed = evalcli.score(frame, threshold=result.best["threshold"], require=rule, weight=weight)
+    assert 0.7 <= result.gates[0].value < 0.702 < 0.71 < fixed.gates[0].value
+
+
+def test_a_bound_on_recall_needs_no_allowance_for_the_search():
+    frame = predictions("binary", 0, rows=2000)
+    result = evalcli.sweep(frame, best="precision", subject_to="recall.low >= 0.8")
+    expected = stats.binomtest(result.best["tp"], frame["label"].sum()).proportion_ci(method="wilsoncc").low
+    assert result.gates[0].value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("how", ["subject_to", "require"])
+def test_a_search_seldom_certifies_a_bound_that_no_threshold_has(how):
+    def is_certified(random):
+        frame = pl.DataFrame({"label": random.random(2000) < 0.79, "score": random.random(2000)})
+        options = {"subject_to": ["precision >= 0.81"], "require": []}
+        options[how].append("precision.low >= 0.79")
+        return evalcli.sweep(frame, best="recall", **options).passed
+
+    assert sum(map(is_certified, np.random.default_rng(0).spawn(100))) <= 3
 
 
 def test_steps_are_exact_decimals():

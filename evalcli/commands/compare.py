@@ -7,7 +7,7 @@ from evalcli.curves.kinds import curves_of
 from evalcli.errors import UsageError
 from evalcli.evaluation.compare import evaluate_compare
 from evalcli.formats.opening import open_table
-from evalcli.gates.rules import FIELDS, FIELDS_NEEDING_GROUPS, INTERVAL_FIELDS, parse_rules, with_gated
+from evalcli.gates.rules import FIELDS, FIELDS_NEEDING_GROUPS, INTERVAL_FIELDS, WORDS, parse_rules, with_gated
 from evalcli.metrics.names import parse_measures
 from evalcli.options.commands import CompareOptions
 from evalcli.options.resolve import resolve
@@ -39,6 +39,7 @@ def execute(sources: list[Any], options: CompareOptions) -> CompareResult:
         folds=[name for name in (options.repeat, options.folds) if name],
         cluster=options.cluster,
         independent_rows=True,
+        positive=bool(options.min_positives),
         same_order=not options.by_position,
     )
     loaded = load_predictions(tables, truth, options, needs)
@@ -63,6 +64,8 @@ def _check_design(sources: list[Any], options: CompareOptions) -> None:
         raise UsageError("--repeat needs --folds.")
     if options.folds and (options.by or options.cluster):
         raise UsageError("--folds compares whole folds, so it does not combine with --by or --cluster.")
+    if (options.min_rows or options.min_positives) and not options.by:
+        raise UsageError("--min-rows and --min-positives need --by.")
 
 
 def _refused_fields(options: CompareOptions) -> dict[str, str]:
@@ -76,7 +79,7 @@ def _over_datasets(sources: list[Any], options: CompareOptions) -> CompareResult
 
     if sources:
         raise UsageError("--results is the only input of a comparison over data sets. Leave out the other files.")
-    refused = {field: "is not known over data sets" for field in FIELDS if field not in ("diff", "p")}
+    refused = {field: "is not known over data sets" for field in FIELDS if field not in ("diff", "p", *WORDS)}
     rules = parse_rules(options.require, options, refused)
     named = with_gated([], rules)
     if len(set(named)) > 1:

@@ -4,10 +4,9 @@ from evalcli import limits
 from evalcli.columns.needs import Needs
 from evalcli.commands.common import finished, one_model_only, protect_inputs, undefined_is_nan
 from evalcli.errors import UsageError
-from evalcli.evaluation.sweep import evaluate_sweep
+from evalcli.evaluation.sweep import evaluate_sweep, has_formula_for_bounds, is_swept
 from evalcli.gates.checking import needing_intervals
 from evalcli.gates.rules import FIELDS, INTERVAL_FIELDS, Rule, parse_rules, with_gated
-from evalcli.metrics.families import CLASSES
 from evalcli.metrics.names import parse_measure, parse_measures
 from evalcli.metrics.record import Measure
 from evalcli.options.commands import SweepOptions
@@ -50,26 +49,20 @@ def execute(sources: list[Any], options: SweepOptions) -> SweepResult:
     loaded = load_predictions(tables, truth, options, needs)
     if loaded.truth.positive is None:
         raise UsageError(f"A threshold parts two classes, but the classes are {listed(loaded.truth.names)}.")
-    result = evaluate_sweep(loaded, list(filter(_is_swept, asked)), goal, constraints, rules, options)
-    if others := [measure.text for measure in asked if not _is_swept(measure)]:
+    result = evaluate_sweep(loaded, list(filter(is_swept, asked)), goal, constraints, rules, options)
+    if others := [measure.text for measure in asked if not is_swept(measure)]:
         result.notes.append(
             f"Left out, as no single value at a threshold: {listed(others)}. `evalcli score` gives them."
         )
     return finished(result, tables, options)
 
 
-def _is_swept(measure: Measure) -> bool:
-    return measure.family is CLASSES and not (measure.average or measure.of_class)
-
-
 def _check_search(goal: Measure, constraints: list[Rule], options: SweepOptions) -> None:
     for text, measure in [(goal.text, goal), *((rule.text, rule.measure) for rule in constraints)]:
-        if measure is None or not _is_swept(measure):
+        if measure is None or not is_swept(measure):
             raise UsageError(f"--best and --subject-to need a metric of the counts at a threshold, not {quoted(text)}.")
     for rule in constraints:
-        if rule.field and not (
-            rule.measure and rule.measure.metric.trials and not options.cluster and options.ci_method != "bootstrap"
-        ):
+        if rule.field and rule.measure and not has_formula_for_bounds(rule.measure, options):
             raise UsageError(
                 f"{quoted(rule.text)} would need a bootstrap at every threshold. --subject-to takes .low and .high "
                 "only for Wilson's interval of a proportion; use --require to check it at the best threshold."

@@ -44,11 +44,15 @@ class Ranking:
 
 
 class RankedTally:
-    def __init__(self, ranking: Ranking, mass: Array | None) -> None:
-        self.ranking = ranking
+    def __init__(self, ranking: Ranking, mass: Array | None, sample_mass: Array | None = None) -> None:
+        self.ranking, self._sample_mass = ranking, sample_mass
         self._hits, self._misses = Running(ranking.hits, mass), Running(ranking.misses, mass)
         self.positives, self.negatives = self._hits.totals, self._misses.totals
         self._groups = self.positives.shape[-1]
+
+    @cached_property
+    def origin(self) -> "RankedTally":
+        return RankedTally(self.ranking, self._sample_mass)
 
     def total(self, term: Callable[[Steps], Array]) -> Array:
         return added(self._over_cuts(lambda steps, cut: sum_by(cut.group, term(steps), self._groups)))
@@ -57,7 +61,6 @@ class RankedTally:
         return reduce(np.fmax, self._over_cuts(lambda steps, cut: largest_by(cut.group, term(steps), self._groups)))
 
     def each(self, term: Callable[[Steps], Array]) -> Array:
-        """The term at every step."""
         return np.concatenate(list(self._over_cuts(lambda steps, _: term(steps))), axis=-1)
 
     def _over_cuts(self, work: Callable[[Steps, Cut], Array]) -> Iterator[Array]:

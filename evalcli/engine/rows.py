@@ -95,6 +95,10 @@ class RowTally:
     def each(self, term: Term) -> Array:
         return np.concatenate(list(self._over_chunks(term)))
 
+    def row_by_row(self) -> "RowTally":
+        """A tally in which a formula that is a mean gives each row's own value."""
+        return _RowByRow(self._predictions, self._reads, self._given, self._layouts)
+
     @cached_property
     def totals(self) -> Array:
         if not self._predictions.has("weight", "count", "group"):
@@ -142,3 +146,8 @@ class RowTally:
             sides = part_rows(values, np.ones(len(values), bool), self._whole("group"), self._groups)
             self._layouts[name] = Ranking(*sides)
         return RankedTally(self._layouts[name], self._whole("mass")).own_standing()
+
+
+class _RowByRow(RowTally):
+    def mean(self, term: Term) -> Array:
+        return self.each(term)

@@ -7,14 +7,16 @@ import polars as pl
 
 from evalcli.engine.predictions import Predictions
 from evalcli.metrics.families import Family
+from evalcli.progress import tracked
 
 
-def each_group(predictions: Predictions) -> Iterator[Predictions]:
+def each_group(predictions: Predictions, doing: str = "") -> Iterator[Predictions]:
+    """With `doing`, long work on them shows progress."""
     if not predictions.has("group"):
         yield predictions
         return
     parts = predictions.collect(predictions.rows).partition_by("group", as_dict=True, include_key=False)
-    for group in sorted(parts):
+    for group in tracked(sorted(parts), doing, len(parts)) if doing else sorted(parts):
         yield replace(predictions, rows=parts[group].lazy(), size=len(parts[group]), groups=1)
 
 
@@ -24,6 +26,33 @@ def beside_each_other(models: Sequence[Predictions], family: Family) -> tuple[pl
     outputs = [it.rows.select(list(own)).rename(own) for it, own in zip(models, names, strict=True)]
     shared = models[0].rows.select(models[0].columns("label", "cluster", "weight", "count"))
     return pl.concat([shared, *outputs], how="horizontal"), names
+
+
+def differing_units(one: Predictions, other: Predictions, family: Family) -> float:
+    """In how many rows, or clusters, the models' outputs differ."""
+    rows, (own, others) = beside_each_other([one, other], family)
+    differs = pl.any_horizontal(False, *(pl.col(own[name]) != pl.col(others[name]) for name in own if name in others))
+    count = pl.sum("count") if one.has("count") else pl.len()
+    return float(
+        one.collect(rows.filter(differs).select(pl.n_unique("cluster") if one.has("cluster") else count)).item()
+    )
+
+
+def is_same_model(one: Predictions, other: Predictions, family: Family) -> bool:
+    """Outputs that are only ever 0 or 1 can agree by chance."""
+    outputs = pl.col(one.columns(*family.reads))
+    has_many = one.collect(one.rows.select(pl.any_horizontal(~outputs.is_in([0.0, 1.0])).any())).item()
+    return has_many and not differing_units(one, other, family)
+
+
+def with_tied_gaps(predictions: Predictions) -> Predictions:
+    """With equal scores for all negatives between two positives, which changes no ranking metric of the positives."""
+    positives = pl.col("score").filter(pl.col("label") == predictions.positive).unique().sort()
+    before, through = (
+        positives.search_sorted(pl.col("score"), "left"),
+        positives.search_sorted(pl.col("score"), "right"),
+    )
+    return predictions.with_columns(score=before.cast(pl.Float64) + through)
 
 
 def distinct_rows(models: Sequence[Predictions], family: Family) -> list[Predictions]:

@@ -87,7 +87,8 @@ class Tallies:
         if index in self._ranked and not with_rows:
             return self._ranked[index]
         with_rows = with_rows or predictions.has("weight", "count", "group")
-        tally = RankedTally(self._ranking(index, with_rows, lambda: self._sides(index, with_rows)), self.mass)
+        ranking = self._ranking(index, with_rows, lambda: self._sides(index, with_rows))
+        tally = RankedTally(ranking, self.mass, predictions.array("mass"))
         if predictions.positive is not None:
             self._ranked[index] = tally
         return tally
@@ -128,8 +129,8 @@ class Tallies:
             group = np.repeat(predictions.array("group"), size) if predictions.has("group") else None
             return part_rows(scores, is_true, group, predictions.groups)
 
-        mass = None if self.mass is None else np.repeat(self.mass, size, axis=-1)
-        return RankedTally(self._ranking("micro", True, sides), mass)
+        masses = (None if it is None else np.repeat(it, size, axis=-1) for it in (self.mass, predictions.array("mass")))
+        return RankedTally(self._ranking("micro", True, sides), *masses)
 
     def value(self, measure: Measure) -> Array:
         """One value for each group, and each resample. NaN where it is undefined."""

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalcli.arrays import Array
-from evalcli.evaluation.comparisons import comparison, verdict
+from evalcli.evaluation.comparisons import comparison
 from evalcli.evaluation.settings import signed
+from evalcli.evaluation.verdict import verdict
 from evalcli.gates import checking
-from evalcli.gates.rules import Rule
+from evalcli.gates.rules import TEST_FIELDS, Rule
 from evalcli.inference.datasets import friedman, wilcoxon
 from evalcli.options.commands import CompareOptions
 from evalcli.results import CompareResult, Friedman, ModelScores
@@ -27,14 +28,16 @@ def evaluate_results(
     (_two_models if len(names) == 2 else _many_models)(result, names, values, options)
     if len(values) < _FEW_DATASETS:
         result.notes.append(f"With only {len(values)} data sets, these tests can hardly show a difference.")
-    result.gates = checking.check_gates(rules, result, lambda rule, name: _find(rule, name, result), names[1:])
+    result.gates = checking.check_gates(
+        rules, result, lambda rule, name: _find(rule, name, result, options.level), names[1:]
+    )
     return signed(result, {"models": names, "lower_is_better": options.lower_is_better, "level": options.level})
 
 
-def _find(rule: Rule, name: str, result: CompareResult) -> checking.Finding:
+def _find(rule: Rule, name: str, result: CompareResult, level: float) -> checking.Finding:
     """The table does not say which metric it holds, so a rule may call it by any metric's name."""
-    if rule.field == "p":
-        return checking.read_comparison(rule, next(it for it in result.comparisons if it.model == name))
+    if rule.field in TEST_FIELDS:
+        return checking.read_comparison(rule, next(it for it in result.comparisons if it.model == name), level)
     means = {model.name: model.metrics[METRIC] for model in result.models}
     return checking.read_value(rule, means[name], result.models[0].metrics[METRIC] if rule.field else 0)
 
@@ -59,7 +62,8 @@ def _many_models(result: CompareResult, names: list[str], values: Array, options
     result.friedman = Friedman(found.statistic, found.p, found.critical_difference, ranks)
     for name, outcome in zip(names[1:], found.versus_first, strict=True):
         better = None if ranks[name] == ranks[names[0]] else min(name, names[0], key=ranks.__getitem__)
-        result.comparisons.append(comparison(name, names[0], METRIC, outcome, outcome.p, better))
+        # Nemenyi's test counts only once Friedman's has found some difference.
+        result.comparisons.append(comparison(name, names[0], METRIC, outcome, max(outcome.p, found.p), better))
     best = min(names, key=ranks.__getitem__)
     beaten = [name for name in names if ranks[name] - ranks[best] >= found.critical_difference]
     test = f"Friedman {p_text(found.p)}"

@@ -2,18 +2,16 @@
 
 import numpy as np
 
+from evalcli.inference.draws import FEW_CLUSTERS, has_too_few_clusters
 from evalcli.inference.scores import Scores
 from evalcli.metrics.families import CLASSES, RANKING
 from evalcli.metrics.names import parse_measure
-from evalcli.text import counted, listed
-
-FEW_CLUSTERS = 20
-FEW_ROWS = 50
+from evalcli.text import listed
 
 
 def cautions(scores: Scores, name: str = "") -> list[str]:
     notes = _on_direction(scores, name) + _on_averages(scores)
-    return notes + on_small_samples(scores) if scores.intervals else notes
+    return notes + on_few_clusters(scores) if scores.intervals else notes
 
 
 def _on_direction(scores: Scores, name: str) -> list[str]:
@@ -43,12 +41,7 @@ def _on_averages(scores: Scores) -> list[str]:
     return notes
 
 
-def on_small_samples(scores: Scores) -> list[str]:
-    own, unweighted = scores.predictions, scores.pooled.unweighted
-    if own.has("cluster") and (clusters := int(own.array("cluster").max()) + 1) < FEW_CLUSTERS:
-        return [f"With only {counted(clusters, 'cluster')}, intervals and tests are rough, and may claim too much."]
-    sizes = unweighted.class_totals[0] if own.classes else unweighted.totals
-    if (fewest := sizes[sizes > 0].min()) < FEW_ROWS:
-        where = " in the rarest class" if own.classes else ""
-        return [f"With only {counted(fewest, 'row')}{where}, intervals may cover less often than their level says."]
+def on_few_clusters(scores: Scores) -> list[str]:
+    if has_too_few_clusters(scores.predictions):
+        return [f"No interval or test would hold its level: {FEW_CLUSTERS}."]
     return []

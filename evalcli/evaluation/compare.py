@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from evalcli.errors import UsageError
 from evalcli.evaluation.cautions import cautions
-from evalcli.evaluation.comparisons import FoldDesign, compare_models, fold_design, mean_value, verdict
-from evalcli.evaluation.settings import inference_settings, input_settings, signed
+from evalcli.evaluation.comparisons import FoldDesign, compare_models, fold_design, mean_value
+from evalcli.evaluation.settings import inference_settings, input_settings, signed, slice_settings
+from evalcli.evaluation.verdict import verdict
 from evalcli.gates import checking
 from evalcli.gates.rules import TEST_FIELDS, Rule
 from evalcli.inference.scores import Scores
@@ -14,7 +15,7 @@ from evalcli.metrics.record import Measure
 from evalcli.options.commands import CompareOptions
 from evalcli.results import CompareResult, Comparison, Gate, ModelScores, RunResult
 from evalcli.tasks.loading import PredictionSet
-from evalcli.text import key_text
+from evalcli.text import key_text, listed
 
 
 def evaluate_compare(
@@ -23,6 +24,8 @@ def evaluate_compare(
     measures = loaded.bound(measures)
     models = {model.name: Scores(model.predictions, measures, loaded.group_keys) for model in loaded.models}
     rounds = _rounds(loaded) if options.folds else None
+    for scores in models.values():
+        scores.exclude_groups(options.min_rows, options.min_positives)
     result = CompareResult(models=[], comparisons=compare_models(models, rounds, options))
     for name, scores in models.items():
         if not rounds:
@@ -30,12 +33,14 @@ def evaluate_compare(
         values = {text: mean_value(scores, text, rounds) for text in scores.measures}
         result.models.append(ModelScores(name, values, scores.intervals, scores.groups()))
         result.notes += ([] if rounds else cautions(scores, name)) + _on_undefined(result.models[-1], scores)
-    result.notes += checking.notes_on(rules)
+    result.notes += _on_slices_passed_over(result) + checking.notes_on(rules)
     result.verdict = verdict(result.comparisons, options.level, "These folds" if rounds else "These rows")
     methods = [it.test for it in result.comparisons] + [
         it.method for model in result.models for it in model.intervals.values()
     ]
-    signed(result, input_settings(loaded, options) | inference_settings(options, "bootstrap" in methods), loaded)
+    resamples = any(method.startswith("bootstrap") for method in methods)
+    settings = input_settings(loaded, options) | slice_settings(options) | inference_settings(options, resamples)
+    signed(result, settings, loaded)
     result.gates = comparison_gates(result, models, rounds, rules, list(models)[1:])
     return result, models
 
@@ -58,6 +63,17 @@ def _on_undefined(model: ModelScores, scores: Scores) -> list[str]:
     return notes
 
 
+def _on_slices_passed_over(result: CompareResult) -> list[str]:
+    untested = {
+        it.metric: [key_text(own.key) for own in it.groups if own.p_adjusted is None] for it in result.comparisons
+    }
+    return [
+        f"Passed over for {metric}, as too small or without a value: {listed(keys)}."
+        for metric, keys in untested.items()
+        if keys
+    ]
+
+
 def comparison_gates(
     result: CompareResult | RunResult,
     models: dict[str, Scores],
@@ -73,7 +89,7 @@ def comparison_gates(
     def find(rule: Rule, name: str) -> checking.Finding:
         if rule.field in TEST_FIELDS:
             itself = Comparison(first, first, rule.name, 0.0, 0.0, 0.0, "", None, 1.0, 1.0, None)
-            return checking.read_comparison(rule, tests.get((name, rule.name), itself))
+            return checking.read_comparison(rule, tests.get((name, rule.name), itself), result.settings["level"])
         if rule.field in ("", "diff"):
             before = mean_value(baseline, rule.name, rounds) if rule.field else 0
             return checking.read_value(rule, mean_value(models[name], rule.name, rounds), before)

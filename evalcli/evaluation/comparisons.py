@@ -1,19 +1,20 @@
-"""Models against a baseline: the tests that suit the design, and the answer in one line."""
+"""Models against a baseline, by the tests that suit the design."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from evalcli.errors import UsageError
 from evalcli.inference.folds import fold_test
-from evalcli.inference.paired import TestResult, holm, paired_tests
+from evalcli.inference.outcome import NAN, TestResult, holm
+from evalcli.inference.paired import paired_tests
 from evalcli.inference.scores import Scores
 from evalcli.metrics.ranking import TOLERANCE
-from evalcli.metrics.record import REGISTRY, Measure
+from evalcli.metrics.record import Measure
 from evalcli.options.shared import Inference
-from evalcli.results import Comparison, number
-from evalcli.text import p_text, rounded
+from evalcli.results import Comparison, SliceComparison, number
 
 
 class FoldDesign(NamedTuple):
@@ -37,25 +38,55 @@ def fold_design(repeats: int, folds: int, rows: float, distinct_rows: int | None
 
 
 def compare_models(models: Mapping[str, Scores], rounds: FoldDesign | None, options: Inference) -> list[Comparison]:
+    """Every model, metric and slice is one family of tests."""
     (baseline, first), *others = models.items()
     if not others:
         return []
-    if rounds:
-        outcomes = {
-            text: [_over_folds(first, it, text, rounds, options.level) for _, it in others] for text in first.measures
-        }
-    else:
-        found = paired_tests([scores.pooled for scores in models.values()], list(first.measures.values()), options)
-        outcomes = {text: found[measure] for text, measure in first.measures.items()}
-    rows = [(name, text, outcomes[text][place]) for place, (name, _) in enumerate(others) for text in first.measures]
-    adjusted = holm([np.maximum(outcome.p, outcome.cautious_p) for _, _, outcome in rows])
-    levels = {text: mean_value(first, text, rounds) for text in first.measures}
-    return [
-        comparison(
-            name, baseline, text, outcome, p, _better(first.measures[text], levels[text], outcome.diff, name, baseline)
-        )
-        for (name, text, outcome), p in zip(rows, adjusted, strict=True)
-    ]
+    outcomes = _over_folds(models, rounds, options.level) if rounds else _paired(models, options)
+    in_slices = _in_slices(models, options) if first.keys and not rounds else {}
+    comparisons: list[Comparison] = []
+    family: list[tuple[Comparison | SliceComparison, TestResult]] = []
+    for place, (name, _) in enumerate(others):
+        for text, measure in first.measures.items():
+            outcome = outcomes[text][place]
+            better = _better(measure, mean_value(first, text, rounds), outcome.diff, name, baseline)
+            comparisons.append(whole := comparison(name, baseline, text, outcome, NAN, better))
+            family.append((whole, outcome))
+            if text in in_slices:
+                whole.groups = _slices(whole, first, in_slices[text][place])
+                tested = zip(whole.groups, in_slices[text][place], first.included, strict=True)
+                family += [(it, own) for it, own, is_included in tested if is_included and it.p is not None]
+    for (it, _), p in zip(family, holm([np.maximum(it.p, it.merit_p) for _, it in family]), strict=True):
+        it.p_adjusted = number(p)
+    return comparisons
+
+
+def _paired(models: Mapping[str, Scores], options: Inference) -> dict[str, list[TestResult]]:
+    measures = next(iter(models.values())).measures
+    found = paired_tests([scores.pooled for scores in models.values()], list(measures.values()), options)
+    return {text: [groups[0] for groups in found[measure]] for text, measure in measures.items()}
+
+
+def _in_slices(models: Mapping[str, Scores], options: Inference) -> dict[str, list[list[TestResult]]]:
+    measures = next(iter(models.values())).measures
+    plain = {text: measure for text, measure in measures.items() if not measure.at}
+    found = paired_tests([scores.grouped for scores in models.values()], list(plain.values()), options)
+    results = {text: found[measure] for text, measure in plain.items()}
+    for text in measures.keys() - plain.keys():
+        sources = [source for scores in models.values() if (source := scores.in_groups(text))]
+        if len(sources) == len(models):
+            (results[text],) = paired_tests([tallies for tallies, _ in sources], [sources[0][1]], options).values()
+    return results
+
+
+def _slices(whole: Comparison, baseline: Scores, outcomes: list[TestResult]) -> list[SliceComparison]:
+    measure, slices = baseline.measures[whole.metric], []
+    levels = baseline.group_values[whole.metric].tolist()
+    for key, rows, level, it in zip(baseline.keys, baseline.group_rows.tolist(), levels, outcomes, strict=True):
+        diff, low, high, p = map(number, (it.diff, it.low, it.high, it.p))
+        better = _better(measure, level, it.diff, whole.model, whole.baseline)
+        slices.append(SliceComparison(key, int(rows), diff, low, high, p, None, better))
+    return slices
 
 
 def mean_value(scores: Scores, text: str, rounds: FoldDesign | None) -> float | None:
@@ -63,20 +94,23 @@ def mean_value(scores: Scores, text: str, rounds: FoldDesign | None) -> float | 
     return scores.across(text).mean if rounds else scores.values[text]
 
 
-def _over_folds(baseline: Scores, model: Scores, text: str, rounds: FoldDesign, level: float) -> TestResult:
-    values = [it.group_values[text].reshape(rounds.repeats, rounds.folds) for it in (baseline, model)]
-    outcome = fold_test(values[0], values[1], rounds.test_to_train, level)
-    if baseline.measures[text].metric.direction != "zero":
-        return outcome
-    # Turned so that both means are positive, the values differ by the difference in their distance from 0.
-    turned = fold_test(
-        values[0] * np.sign(values[0].mean()), values[1] * np.sign(values[1].mean()), rounds.test_to_train, level
-    )
-    return outcome._replace(cautious_p=float(np.maximum(turned.p, turned.cautious_p)))
+def _over_folds(models: Mapping[str, Scores], rounds: FoldDesign, level: float) -> dict[str, list[TestResult]]:
+    baseline, *others = models.values()
+
+    def tested(text: str, model: Scores) -> TestResult:
+        before, after = baseline.group_values[text], model.group_values[text]
+        outcome = fold_test(before, after, rounds.test_to_train, level)
+        if baseline.measures[text].metric.direction != "zero":
+            return outcome
+        # Turned so that both means are positive, the values differ by the difference in their distance from 0.
+        turned = fold_test(before * np.sign(before.mean()), after * np.sign(after.mean()), rounds.test_to_train, level)
+        return outcome._replace(merit_p=turned.p)
+
+    return {text: [tested(text, model) for model in others] for text in baseline.measures}
 
 
 def _better(measure: Measure, level: float | None, diff: float, model: str, baseline: str) -> str | None:
-    if level is None or np.isnan(diff) or abs(diff) <= TOLERANCE * abs(level):
+    if level is None or math.isnan(diff) or abs(diff) <= TOLERANCE * abs(level):
         return None
     return model if measure.merit(level + diff) > measure.merit(level) else baseline
 
@@ -86,37 +120,3 @@ def comparison(
 ) -> Comparison:
     diff, low, high, statistic, p, adjusted = map(number, (*outcome[1:6], p_adjusted))
     return Comparison(model, baseline, metric, diff, low, high, outcome.test, statistic, p, adjusted, better)
-
-
-def verdict(comparisons: Sequence[Comparison], level: float, evidence: str = "These rows") -> str:
-    """Who is better, by how much and how surely. A sure difference comes first, then the first metric, then p."""
-    metrics = list(dict.fromkeys(it.metric for it in comparisons))
-    sure = [it for it in comparisons if it.better and it.p_adjusted is not None and it.p_adjusted < 1 - level]
-
-    def rank(it: Comparison) -> tuple[float, ...]:
-        return metrics.index(it.metric), it.better != it.model, -abs(it.diff or 0) if sure else it.p or 1
-
-    chosen = min(sure or comparisons, key=rank)
-    if chosen.diff is None:
-        return f"{evidence} cannot compare {chosen.model} with {chosen.baseline}: {chosen.metric} is undefined."
-    surety = _surety(chosen, level, flip=bool(sure) and chosen.diff < 0, is_adjusted=chosen.p != chosen.p_adjusted)
-    if not sure:
-        who = chosen.model if len({it.model for it in comparisons}) == 1 else f"any model, even {chosen.model},"
-        difference = f"{chosen.metric} differs by {rounded(chosen.diff, True)}"
-        return f"{evidence} cannot tell {who} from {chosen.baseline}: {difference} ({surety})."
-    loser = chosen.baseline if chosen.better == chosen.model else chosen.model
-    against = [it.metric for it in sure if it.model == chosen.model and it.better != chosen.better]
-    but = f", but loses on {', '.join(against)}" if against else ""
-    record = REGISTRY.get(chosen.metric.lower())
-    by = ", which differs by" if record and record.direction == "zero" else " by"
-    return f"{chosen.better} beats {loser} on {chosen.metric}{by} {rounded(abs(chosen.diff))} ({surety}){but}."
-
-
-def _surety(it: Comparison, level: float, flip: bool, is_adjusted: bool) -> str:
-    p = "no test is possible"
-    if it.p_adjusted is not None:
-        p = f"{'adjusted ' if is_adjusted else ''}{p_text(it.p_adjusted)}"
-    if it.low is None or it.high is None:
-        return p
-    low, high = (-it.high, -it.low) if flip else (it.low, it.high)
-    return f"{100 * level:g}% CI {rounded(low)} to {rounded(high)}, {p}"

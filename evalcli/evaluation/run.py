@@ -11,8 +11,9 @@ from evalcli.engine.predictions import Predictions
 from evalcli.engine.tallies import Tallies
 from evalcli.errors import UsageError
 from evalcli.evaluation.compare import comparison_gates
-from evalcli.evaluation.comparisons import FoldDesign, compare_models, fold_design, mean_value, verdict
+from evalcli.evaluation.comparisons import FoldDesign, compare_models, fold_design, mean_value
 from evalcli.evaluation.settings import inference_settings, signed
+from evalcli.evaluation.verdict import verdict
 from evalcli.gates import checking
 from evalcli.gates.rules import Rule
 from evalcli.inference.scores import Scores

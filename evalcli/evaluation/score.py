@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from evalcli.errors import UsageError
 from evalcli.evaluation import summary
 from evalcli.evaluation.cautions import cautions
-from evalcli.evaluation.settings import inference_settings, input_settings, signed
+from evalcli.evaluation.settings import inference_settings, input_settings, signed, slice_settings
 from evalcli.gates import checking
 from evalcli.gates.baseline import Baseline
 from evalcli.gates.rules import Rule, with_gated
@@ -46,11 +45,11 @@ def evaluate_score(
 
 
 def _own_settings(scores: Scores, options: ScoreOptions) -> dict[str, object]:
-    settings: dict[str, object] = {
-        name: least for name in ("min_rows", "min_positives") if (least := getattr(options, name))
-    }
+    settings = slice_settings(options)
     found = [*scores.intervals.values(), *(each[0] for each in scores.group_intervals.values())]
-    return settings | (inference_settings(options, any(it.method == "bootstrap" for it in found)) if found else {})
+    return settings | (
+        inference_settings(options, any(it.method.startswith("bootstrap") for it in found)) if found else {}
+    )
 
 
 def _add_classes(result: ScoreResult, scores: Scores) -> None:
@@ -63,8 +62,6 @@ def _add_classes(result: ScoreResult, scores: Scores) -> None:
 
 
 def _add_groups(result: ScoreResult, scores: Scores, options: ScoreOptions) -> None:
-    if options.min_positives and scores.predictions.positive is None:
-        raise UsageError("--min-positives is for two classes. Use --min-rows.")
     scores.exclude_groups(options.min_rows, options.min_positives)
     result.groups = scores.groups()
     result.lower_is_worse = next(iter(scores.measures.values())).metric.direction == "higher"

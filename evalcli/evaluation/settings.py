@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 
 from evalcli import __version__
-from evalcli.options.shared import Inference
+from evalcli.options.shared import Inference, SizedSlices
 from evalcli.results import Result
 from evalcli.tasks.loading import PredictionSet
 from evalcli.text import shortest
@@ -36,6 +36,10 @@ def input_settings(loaded: PredictionSet, options: object) -> dict[str, Any]:
 
 def inference_settings(options: Inference, resamples: bool) -> dict[str, Any]:
     return {"level": options.level} | ({"resamples": options.resamples, "seed": options.seed} if resamples else {})
+
+
+def slice_settings(options: SizedSlices) -> dict[str, Any]:
+    return {name: least for name in ("min_rows", "min_positives") if (least := getattr(options, name))}
 
 
 def _one_or_each(values: list[Any]) -> Any:

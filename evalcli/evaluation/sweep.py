@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,9 +11,11 @@ from evalcli.engine.tallies import Tallies
 from evalcli.evaluation.settings import input_settings, signed
 from evalcli.gates import checking
 from evalcli.gates.rules import INTERVAL_FIELDS, Rule, with_gated
-from evalcli.inference.intervals import wilson_ends
+from evalcli.inference.formulas import level_for_a_search, wilson
+from evalcli.inference.intervals import share_and_trials
 from evalcli.inference.scores import Scores, reported
-from evalcli.metrics.ranking import TOLERANCE, auc, bep
+from evalcli.metrics.families import CLASSES
+from evalcli.metrics.ranking import MONOTONE, TOLERANCE, auc, bep
 from evalcli.metrics.record import Measure
 from evalcli.metrics.tallies import ConfusionCounts
 from evalcli.options.commands import SweepOptions
@@ -52,23 +54,40 @@ def evaluate_sweep(
         input_settings(loaded, options) | {"best": goal.text, "subject_to": list(options.subject_to)},
         loaded,
     )
-    _add_gates(result, loaded, threshold, [*constraints, *rules], options)
+    _add_gates(result, loaded, sweep, threshold, [*constraints, *rules], options)
     return result
 
 
 def _add_gates(
-    result: SweepResult, loaded: PredictionSet, threshold: float | None, rules: list[Rule], options: SweepOptions
+    result: SweepResult,
+    loaded: PredictionSet,
+    sweep: "_Sweep",
+    threshold: float | None,
+    rules: list[Rule],
+    options: SweepOptions,
 ) -> None:
-    scores = None
-    if threshold is not None and rules:
-        measures = loaded.bound(with_gated([], rules))
-        scores = Scores(loaded.models[0].predictions.at_threshold(threshold), measures)
-        scores.add_intervals(checking.needing_intervals(rules), options)
-
     def find(rule: Rule, _: str) -> checking.Finding:
-        return checking.read_scores(rule, scores) if scores else checking.Finding(None, reason="no threshold qualifies")
+        if threshold is None:
+            return checking.Finding(None, reason="no threshold qualifies")
+        (measure,), at = loaded.bound(with_gated([], [rule])), np.array([threshold])
+        if rule.field and has_formula_for_bounds(measure, options):
+            return checking.read_value(rule, number(sweep.reading(rule, sweep.ranked.at(at), at)[0]))
+        scores = Scores(loaded.models[0].predictions.at_threshold(threshold), [measure])
+        if rule.field:
+            scores.add_intervals([rule.name], options.changed(level=sweep.level_for(measure)))
+        return checking.read_scores(rule, scores)
 
     result.gates = checking.check_gates(rules, result, find)
+
+
+def is_swept(measure: Measure) -> bool:
+    return measure.family is CLASSES and not (measure.average or measure.of_class)
+
+
+def has_formula_for_bounds(measure: Measure, options: SweepOptions) -> bool:
+    return (
+        is_swept(measure) and bool(measure.metric.trials) and not options.cluster and options.ci_method != "bootstrap"
+    )
 
 
 class _Sweep:
@@ -78,6 +97,7 @@ class _Sweep:
         self.tallies, self.level = tallies, level
         self.ranked = tallies.ranked()
 
+    @cached_property
     def _all_scores(self) -> Array:
         ranking = self.ranked.ranking
         keys = np.concatenate([ranking.hits.keys, ranking.misses.keys])
@@ -86,7 +106,7 @@ class _Sweep:
 
     def grid(self, options: SweepOptions) -> Array:
         if options.all:
-            return self._all_scores()
+            return self._all_scores
         if options.thresholds:
             return np.unique(options.thresholds)[::-1]
         steps = np.array([float(options.step * Decimal(place)) for place in range(int(1 / options.step) + 1)])
@@ -97,7 +117,7 @@ class _Sweep:
 
     def _quantiles(self, shares: Array) -> Array:
         """For each share, the lowest score that has that much of the mass at or below it."""
-        scores = self._all_scores()
+        scores = self._all_scores
         low, high = np.zeros(len(shares), np.intp), np.full(len(shares), len(scores) - 1)
         most_above = (1 - shares[::-1] + TOLERANCE) * (self.ranked.positives + self.ranked.negatives)
         while (low < high).any():
@@ -127,7 +147,7 @@ class _Sweep:
             thresholds, counts = batch()
             merit = goal.merit(goal.formula(counts))
             for rule in constraints:
-                merit = np.where(rule.holds(self._reading(rule, counts, thresholds)), merit, np.nan)
+                merit = np.where(rule.holds(self.reading(rule, counts, thresholds)), merit, np.nan)
             return thresholds, merit
 
         batches = self._candidates(constraints)
@@ -151,13 +171,23 @@ class _Sweep:
         ):
             steps = [partial(self.ranked.at_cut, cut) for cut in self.ranked.ranking.cuts]
             return [partial(at, np.array([self.ranked.score_range[1]])), *steps]
-        scores = self._all_scores()
+        scores = self._all_scores
         return [partial(at, scores[rows]) for rows in chunks(len(scores))]
 
-    def _reading(self, rule: Rule, counts: ConfusionCounts, thresholds: Array) -> Array:
+    def level_for(self, measure: Measure) -> float:
+        """A bound must hold at whichever threshold the search picks. For a metric that only ever rises or falls with
+        the threshold, it can be wrong only if it is so at one threshold, where the truth crosses it."""
+        if measure.family is not CLASSES or measure.metric.name in MONOTONE:
+            return self.level
+        return level_for_a_search(self.level, self.tallies.unweighted.totals[0], len(self._all_scores))
+
+    def reading(self, rule: Rule, counts: ConfusionCounts, thresholds: Array) -> Array:
         assert rule.measure is not None
         if not rule.field:
             return rule.measure.formula(counts)
         squared = self.tallies.squared
         in_squares = counts if squared is self.tallies else squared.ranked().at(thresholds)
-        return wilson_ends(rule.measure, counts, in_squares, self.level)[INTERVAL_FIELDS.index(rule.field)]
+        share, trials = share_and_trials(rule.measure, counts, in_squares)
+        # Without the continuity correction, the first row or two could certify a low bound.
+        share = np.clip(share + (-0.5 if rule.field == "low" else 0.5) / trials, 0, 1)
+        return wilson(share, trials, self.level_for(rule.measure))[INTERVAL_FIELDS.index(rule.field)]

@@ -1,122 +1,107 @@
-"""The bootstrap. Rows are sorted once, and a resample is a vector of counts over them."""
+"""The bootstrap. Rows are sorted once, and a resample is a vector of masses over them."""
 
-import math
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import RandomState
 
 from evalcli.arrays import Array
 from evalcli.engine.predictions import Predictions
-from evalcli.engine.subsets import distinct_rows
+from evalcli.engine.subsets import distinct_rows, with_tied_gaps
 from evalcli.engine.tallies import Tallies
-from evalcli.inference.formulas import normal_quantile
+from evalcli.inference.draws import DrawnUnits, in_batches
+from evalcli.inference.unseen import UnseenRows, unseen_rows
+from evalcli.metrics.families import RANKING
 from evalcli.metrics.record import Measure
 from evalcli.options.shared import Inference
-from evalcli.parallel import in_parallel
-from evalcli.progress import tracked
-
-MOST_UNDEFINED = 0.05
-_BATCH_CELLS = 1 << 17
-# Drawing a count for a distinct row costs about as much as drawing this many single rows.
-_COUNT_COST = 12
 
 
 class Resampled(NamedTuple):
-    values: Array  # models x resamples
+    """Each has a row for each model, and a column for each resample."""
+
+    lower: Array  # for the low end of a value, or of the last model's minus the first's
+    upper: Array
     units: float  # how many rows or clusters carry the evidence
 
 
 def resample(
     models: Sequence[Predictions], measures: Sequence[Measure], options: Inference
 ) -> dict[Measure, Resampled]:
-    """Every model is scored on the same draws."""
+    """One model, or two on the same draws."""
+    kinds = defaultdict(list)
+    for measure in measures:
+        ranks_positives = measure.family is RANKING and not (measure.of_class or measure.average) and len(models) == 1
+        kinds[ranks_positives, measure.family, measure.of_class, measure.metric.by_distance].append(measure)
     results: dict[Measure, Resampled] = {}
-    for family in dict.fromkeys(measure.family for measure in measures):
-        alike = [measure for measure in measures if measure.family == family]
-        distinct = distinct_rows(models, family)
-        drawer = _Drawer(distinct[0])
-        values = np.concatenate(list(_score_batches(distinct, alike, drawer, options)), axis=-1)
-        results |= {measure: Resampled(values[place], drawer.evidence) for place, measure in enumerate(alike)}
+    for (ranks_positives, family, *_), alike in kinds.items():
+        # With few positives, few distinct rows are then left of any number.
+        can_tie = ranks_positives and not models[0].has("proba")
+        distinct = distinct_rows([with_tied_gaps(models[0])] if can_tie else models, family)
+        units, unseen = DrawnUnits(distinct[0]), unseen_rows(distinct, alike[0])
+        ends = [(_for_low_end(it) if len(models) == 1 else it, it) for it in alike]
+        if unseen:
+            values, evidence = _with_unseen(unseen, ends, units, options), units.effective()
+        else:
+            values, evidence = _plain(distinct, ends, units, options), _fewest_units(distinct[0], units)
+        results |= {it: Resampled(lower, upper, evidence) for it, (lower, upper) in zip(alike, values, strict=True)}
     return results
 
 
-def _score_batches(
-    models: list[Predictions], measures: list[Measure], drawer: "_Drawer", options: Inference
-) -> Iterator[Array]:
+def _for_low_end(measure: Measure) -> Measure:
+    if measure.metric.floor is None:
+        return measure
+    return replace(measure, metric=replace(measure.metric, formula=measure.metric.floor))
+
+
+def _fewest_units(distinct: Predictions, units: DrawnUnits) -> float:
+    """Of two classes, the rarer one carries the evidence."""
+    sides = [distinct.array("label") == index for index in (0, 1)] if len(distinct.classes) == 2 else []
+    return float(np.nanmin([units.effective(), *map(units.effective, sides)]))
+
+
+def _values(models: list[Tallies], measure: Measure) -> Array:
+    return np.array([each.value(measure)[:, 0] for each in models])
+
+
+def _plain(
+    models: list[Predictions], ends: list[tuple[Measure, Measure]], units: DrawnUnits, options: Inference
+) -> Array:
     tallies = list(map(Tallies, models))
-    batch = max(1, _BATCH_CELLS // max(models[0].size, len(models[0].classes), drawer.width))
 
-    def score(start: int) -> Array:
-        # Each batch has its own stream, so the thread that runs it does not matter.
-        mass = drawer.draw(np.random.default_rng([options.seed, start]), min(batch, options.resamples - start))
-        resamples = [each.resampled(mass) for each in tallies]
-        return np.array([[each.value(measure)[:, 0] for each in resamples] for measure in measures])
+    def score(random: RandomState, resamples: int) -> Array:
+        mass = units.masses(units.drawn(random, resamples))
+        resampled = [each.resampled(mass) for each in tallies]
+        return np.array([[_values(resampled, measure) for measure in pair] for pair in ends])
 
-    # The first batch runs alone, and sorts the rows for all the others.
-    starts = range(0, options.resamples, batch)
-    return tracked(chain([score(0)], in_parallel(score, starts[1:])), "Resampling", len(starts))
+    return in_batches(score, units.width, options)
 
 
-class _Drawer:
-    """Draws rows, or whole clusters, with replacement."""
+def _with_unseen(
+    unseen: UnseenRows, ends: list[tuple[Measure, Measure]], units: DrawnUnits, options: Inference
+) -> Array:
+    tallies, choices = list(map(Tallies, unseen.models)), np.diag(unseen.masses)
 
-    def __init__(self, distinct: Predictions) -> None:
-        mass, weight = distinct.array("mass"), distinct.array("weight")
-        self._cluster = None
-        self._counts, self._factor = distinct.array("count"), weight
-        squares = mass if weight is None else mass * weight
-        if distinct.has("cluster"):
-            self._cluster = np.unique(distinct.array("cluster"), return_inverse=True)[1]
-            self._counts, self._factor = np.ones(self._cluster.max() + 1), mass
-            squares = np.square(np.bincount(self._cluster, mass))
-        # Kish's effective number of units, which is their plain number if they weigh the same.
-        self.evidence = float(mass.sum() ** 2 / squares.sum())
-        self._total = int(self._counts.sum())
-        self._one_by_one = self._total <= _COUNT_COST * len(self._counts)
-        has_repeats = self._one_by_one and self._total > len(self._counts)
-        self._unit_of = np.repeat(np.arange(len(self._counts)), self._counts.astype(np.intp)) if has_repeats else None
-        self.width = self._total if self._one_by_one else len(self._counts)
+    def with_row(seen: Array, row: int, counts: Array) -> list[Tallies]:
+        mass = np.hstack([seen, counts[:, None] * choices[row]])
+        return [each.resampled(mass) for each in tallies]
 
-    def draw(self, random: np.random.Generator, resamples: int) -> Array:
-        size = len(self._counts)
-        if self._one_by_one:
-            picks = random.integers(self._total, size=(resamples, self._total))
-            picks = picks if self._unit_of is None else self._unit_of.take(picks)
-            if resamples > 1:
-                picks += size * np.arange(resamples)[:, None]
-            drawn = np.bincount(picks.ravel(), minlength=resamples * size).reshape(resamples, size)
-        else:
-            drawn = random.multinomial(self._total, self._counts / self._total, resamples)
-        drawn = drawn if self._cluster is None else drawn.take(self._cluster, axis=1)
-        return drawn.astype(float) if self._factor is None else drawn * self._factor
+    as_seen, measures = units.masses(units.counts[None]), [measure for _, measure in ends]
+    tried = (with_row(as_seen, row, np.ones(1)) for row in range(len(choices)))
+    effects = np.array([[_outcome(_values(models, measure))[0] for measure in measures] for models in tried])
+    worst, best = (np.nan_to_num(sign * effects, nan=np.inf).argmin(0).tolist() for sign in (1, -1))
+
+    def score(random: RandomState, resamples: int) -> Array:
+        counts, more = units.dirichlet(random, resamples, unseen.prior)
+        seen = units.masses(counts)
+        resampled = {row: with_row(seen, row, more) for row in {*worst, *best}}
+        rows = zip(ends, worst, best, strict=True)
+        return np.array([[_values(resampled[i], low), _values(resampled[j], high)] for (low, high), i, j in rows])
+
+    return in_batches(score, max(unseen.models[0].size, len(unseen.models[0].classes)), options)
 
 
-def usable(values: Array) -> Array | None:
-    """The resamples in which a metric is defined, unless too many are not."""
-    defined = values[~np.isnan(values)]
-    return defined if len(defined) >= (1 - MOST_UNDEFINED) * len(values) else None
-
-
-def percentile_ends(values: Array, level: float, units: float) -> tuple[float, float]:
-    """Hesterberg's expanded percentile interval: plain percentiles are too narrow for a small sample."""
-    tail = (1 - level) / 2
-    if units < 1000:
-        from scipy.special import stdtrit
-
-        units = max(units, 2)
-        tail = 0.5 * math.erfc(-stdtrit(units - 1, tail) * math.sqrt(units / (units - 1) / 2))
-    low, high = np.quantile(values, [tail, 1 - tail])
-    return float(low), float(high)
-
-
-def percentile_p(differences: Array, units: float) -> float:
-    """The two-sided p at which `percentile_ends` would just reach 0. Ties count against a difference."""
-    tail = (min((differences <= 0).sum(), (differences >= 0).sum()) + 1) / (len(differences) + 1)
-    if units >= 1000 or tail >= 0.5:
-        return min(2 * float(tail), 1.0)
-    from scipy.special import stdtr
-
-    units = max(units, 2)
-    return float(2 * stdtr(units - 1, -normal_quantile(1 - 2 * tail) * math.sqrt((units - 1) / units)))
+def _outcome(values: Array) -> Array:
+    return values[0] if len(values) == 1 else values[1] - values[0]

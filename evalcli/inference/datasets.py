@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from evalcli.arrays import Array
-from evalcli.inference.paired import TestResult
+from evalcli.inference.outcome import TestResult
 
 
 class Ranks(NamedTuple):

@@ -1,5 +1,6 @@
 """Intervals that have a closed form. Each takes and gives arrays, with a value for each group."""
 
+from collections.abc import Callable
 from statistics import NormalDist
 
 import numpy as np
@@ -51,14 +52,30 @@ def delong_variance(ranked: Ranked, auc: Array) -> Array:
 def auc_score_interval(auc: Array, positives: Array, negatives: Array, level: float) -> Ends:
     """Newcombe's score interval. Its variance comes from the AUC under test, so it holds for a perfect sample."""
 
-    def end(limit: float) -> Array:
-        inside, outside = auc.copy(), np.full_like(auc, limit)
-        for _ in range(60):
-            tried = (inside + outside) / 2
-            shape = (1 - tried) / (2 - tried) + tried / (1 + tried)
-            variance = tried * (1 - tried) * (1 + ((positives + negatives) / 2 - 1) * shape) / (positives * negatives)
-            accepted = (auc - tried) ** 2 <= normal_quantile(level) ** 2 * variance
-            inside, outside = np.where(accepted, tried, inside), np.where(accepted, outside, tried)
-        return inside
+    def is_accepted(tried: Array) -> Array:
+        shape = (1 - tried) / (2 - tried) + tried / (1 + tried)
+        variance = tried * (1 - tried) * (1 + ((positives + negatives) / 2 - 1) * shape) / (positives * negatives)
+        return (auc - tried) ** 2 <= normal_quantile(level) ** 2 * variance
 
-    return end(0.0), end(1.0)
+    return bisected(is_accepted, auc, np.zeros_like(auc)), bisected(is_accepted, auc, np.ones_like(auc))
+
+
+def bisected(holds: Callable[[Array], Array], inside: Array, outside: Array, steps: int = 60) -> Array:
+    """Where a condition ends, between values where it holds and values where it does not."""
+    for _ in range(steps):
+        tried = (inside + outside) / 2
+        held = holds(tried)
+        inside, outside = np.where(held, tried, inside), np.where(held, outside, tried)
+    return (inside + outside) / 2
+
+
+def level_for_a_search(level: float, rows: float, thresholds: int) -> float:
+    """The level at each threshold that gives `level` at all of them together: by Miller and Siegmund's chance that a
+    running mean ever strays so far, or by Bonferroni's rule if that asks less."""
+    tail, normal = (1 - level) / 2, NormalDist()
+
+    def strays_too_often(z: Array) -> Array:
+        return np.array(normal.cdf(-float(z)) + normal.pdf(float(z)) * z * np.log(rows) / 2 > tail)
+
+    z = float(bisected(strays_too_often, np.array(normal_quantile(level)), np.array(8.0)))
+    return 1 - 2 * max(normal.cdf(-z), tail / thresholds)

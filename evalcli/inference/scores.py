@@ -9,6 +9,7 @@ import numpy as np
 from evalcli.arrays import Array
 from evalcli.engine.predictions import Predictions
 from evalcli.engine.tallies import Tallies
+from evalcli.errors import UsageError
 from evalcli.inference.intervals import intervals
 from evalcli.metrics.classes import f_of, f_score
 from evalcli.metrics.families import RANKING
@@ -42,7 +43,7 @@ class Scores:
     def thresholds(self) -> MetricValues:
         return {text: self.pooled.operating_threshold(it) for text, it in self.measures.items() if it.at}
 
-    def _in_groups(self, text: str) -> tuple[Tallies, Measure] | None:
+    def in_groups(self, text: str) -> tuple[Tallies, Measure] | None:
         """An operating point is applied to every group at the pooled threshold, as a deployed model would be."""
         measure = self.measures[text]
         if not measure.at:
@@ -53,7 +54,7 @@ class Scores:
 
     @cached_property
     def group_values(self) -> dict[str, Array]:
-        sources = {text: self._in_groups(text) for text in self.measures}
+        sources = {text: self.in_groups(text) for text in self.measures}
         return {text: it[0].value(it[1]) if it else np.full(len(self.keys), np.nan) for text, it in sources.items()}
 
     @cached_property
@@ -69,11 +70,14 @@ class Scores:
             for text, measure in measures.items():
                 if not measure.at:
                     self.group_intervals[text] = found[measure]
-                elif source := self._in_groups(text):
+                elif source := self.in_groups(text):
                     self.group_intervals[text] = intervals(source[0], [source[1]], options)[source[1]]
 
     def exclude_groups(self, min_rows: int, min_positives: int) -> None:
-        self.included = self.group_rows >= min_rows
+        if min_positives and self.predictions.positive is None:
+            raise UsageError("--min-positives is for two classes. Use --min-rows.")
+        if min_rows:
+            self.included &= self.group_rows >= min_rows
         if min_positives:
             self.included &= (
                 self.grouped.unweighted.confusion.of_class(self.grouped.class_of(None)).actual >= min_positives

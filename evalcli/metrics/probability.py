@@ -16,7 +16,7 @@ CALIBRATION_BINS = 10
     direction="lower",
     range=UNBOUNDED,
     options=("clip",),
-    skew="loss",
+    mean_power=1,
     undefined="a true class was given probability 0, so the loss is infinite (--clip bounds it)",
 )
 def log_loss(rows: Rows, clip: float | None) -> Array:
@@ -31,7 +31,7 @@ def log_loss(rows: Rows, clip: float | None) -> Array:
     "mean squared error of the probability; summed over classes if there are over two",
     direction="lower",
     range=(0.0, 2.0),
-    skew="loss",
+    mean_power=1,
 )
 def brier(rows: Rows) -> Array:
     def squared_error(c: Chunk) -> Array:

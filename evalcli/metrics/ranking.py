@@ -16,6 +16,8 @@ _TINY = np.finfo(float).tiny
 # An operating point trades one of the first kind against one of the second.
 RISES_WITH_HITS = ("recall", "fnr")
 RISES_WITH_ALARMS = ("precision", "specificity", "fpr")
+# These only ever rise, or only ever fall, with the threshold.
+MONOTONE = ("recall", "fnr", "specificity", "fpr", "tp", "fp", "fn", "tn")
 
 
 def outranked(s: Steps) -> Array:
@@ -46,7 +48,6 @@ def auc(r: Ranked) -> Array:
     "sum of precision times the rise in recall, over thresholds",
     aliases=("average_precision",),
     interval="logit",
-    skew="loss",
     undefined=NO_POSITIVES,
 )
 def ap(r: Ranked) -> Array:
@@ -63,14 +64,23 @@ def bep(r: Ranked) -> Array:
     return r.total(hits_within_cut) / r.positives
 
 
-@metric("ks", "ranking", "largest |recall - fpr| over thresholds", symmetric=True, skew="maximum", undefined=ONE_CLASS)
-def ks(r: Ranked) -> Array:
-    def gap(s: Steps) -> Array:
-        after = s.tp / s.positives - s.fp / s.negatives
-        before = (s.fp - s.tied) / s.negatives - (s.tp - s.hits) / s.positives
-        return np.maximum(after, before)
+def _gap_after(s: Steps) -> Array:
+    return s.tp / s.positives - s.fp / s.negatives
 
-    return r.largest(gap)
+
+def _gap_before(s: Steps) -> Array:
+    return (s.fp - s.tied) / s.negatives - (s.tp - s.hits) / s.positives
+
+
+def _ks_floor(r: Ranked) -> Array:
+    """A band round the whole curve of gaps, as wide as the resample's largest departure from it."""
+    departures = [np.abs(r.each(gap) - r.origin.each(gap)).max(-1, keepdims=True) for gap in (_gap_after, _gap_before)]
+    return ks(r.origin) - np.maximum(*departures)
+
+
+@metric("ks", "ranking", "largest |recall - fpr| over thresholds", symmetric=True, floor=_ks_floor, undefined=ONE_CLASS)
+def ks(r: Ranked) -> Array:
+    return r.largest(lambda s: np.maximum(_gap_after(s), _gap_before(s)))
 
 
 @metric("gini", "ranking", "2 auc - 1", range=SIGNED, symmetric=True, interval="delong", undefined=ONE_CLASS)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from evalcli.arrays import Array
 from evalcli.metrics.families import CLASSES, FAMILIES, RANKING, Family
-from evalcli.metrics.tallies import ConfusionCounts
+from evalcli.metrics.tallies import ConfusionCounts, Rows, Term
 
 Formula = Callable[..., Array]
 
@@ -43,8 +43,12 @@ class Metric:
     # For a proportion: the rows that it is a share of.
     trials: Callable[[ConfusionCounts], Array] | None = None
     interval: Literal["bootstrap", "wilson", "delong", "logit", "none"] = "bootstrap"
-    # How plain bootstrap percentiles fall short: a "maximum" is biased upwards, and a "loss" has a long bad tail.
-    skew: Literal["", "maximum", "loss"] = ""
+    # For a loss: the power of its value that is a mean over rows.
+    mean_power: int = 0
+    # For 1 minus a ratio of two means: their terms.
+    unexplained: Callable[[Rows], tuple[Term, Term]] | None = None
+    # For a maximum, which resampling overstates: what a resample says that the truth is at least.
+    floor: Formula | None = None
     # The value is a number of rows.
     is_count: bool = False
 

@@ -10,7 +10,7 @@ from evalcli.metrics.classes import SIGNED
 from evalcli.metrics.record import UNBOUNDED, metric
 from evalcli.metrics.tallies import Chunk, Rows, Term
 
-loss = partial(metric, direction="lower", range=UNBOUNDED, skew="loss")
+loss = partial(metric, direction="lower", range=UNBOUNDED, mean_power=1)
 CONSTANT = "the labels or the predictions are constant"
 
 
@@ -34,7 +34,7 @@ def mse(rows: Rows) -> Array:
     return rows.mean(_squared_error)
 
 
-@loss("rmse", "regression", "square root of mse")
+@loss("rmse", "regression", "square root of mse", mean_power=2)
 def rmse(rows: Rows) -> Array:
     return np.sqrt(mse(rows))
 
@@ -44,14 +44,19 @@ def mae(rows: Rows) -> Array:
     return rows.mean(_absolute_error)
 
 
-@loss("median_ae", "regression", "median of |pred - label|", skew="")
+@loss("median_ae", "regression", "median of |pred - label|", mean_power=0)
 def median_ae(rows: Rows) -> Array:
     return rows.median(_absolute_error)
 
 
-@loss("max_error", "regression", "largest |pred - label|", interval="none")
+@loss("max_error", "regression", "largest |pred - label|", interval="none", mean_power=0)
 def max_error(rows: Rows) -> Array:
     return rows.largest(_absolute_error)
+
+
+def _error_and_variance(rows: Rows) -> tuple[Term, Term]:
+    label = _centred(rows, lambda c: c.label)
+    return _squared_error, lambda c: np.square(label(c))
 
 
 @metric(
@@ -60,10 +65,11 @@ def max_error(rows: Rows) -> Array:
     "1 - mse / variance of labels",
     range=(-math.inf, 1.0),
     undefined="the labels are constant, or too large to square",
+    unexplained=_error_and_variance,
 )
 def r2(rows: Rows) -> Array:
-    label = _centred(rows, lambda c: c.label)
-    return 1 - mse(rows) / rows.mean(lambda c: np.square(label(c)))
+    error, variance = map(rows.mean, _error_and_variance(rows))
+    return 1 - error / variance
 
 
 @loss("mape", "regression", "mean of |pred - label| / |label|, as a fraction", undefined="a label is 0")

@@ -72,6 +72,13 @@ class Ranked(Protocol):
     def largest(self, term: Callable[[Steps], Array]) -> Array:
         """NaN terms are passed over."""
 
+    def each(self, term: Callable[[Steps], Array]) -> Array:
+        """The term at every step."""
+
+    @property
+    def origin(self) -> "Ranked":
+        """For resamples: the same steps in the sample that they were drawn from."""
+
 
 class ClassPairs(Protocol):
     def mean_auc(self) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 
 from evalcli.options import shared, values
 from evalcli.options.declare import option
-from evalcli.options.shared import column, gate_option, interval_option, metric_option, output_option
+from evalcli.options.shared import column, gate_option, interval_option, output_option
 from evalcli.options.values import choice, switch, whole
 
 
@@ -19,10 +19,10 @@ class SplitOptions(shared.Scheme, shared.Labelled):
     force: bool = output_option("Replace an output that has other content.", switch)
 
 
-class ScoreOptions(shared.Inference, shared.Clustered, shared.Thresholded, shared.Sliced, shared.PredictionOptions):
+class ScoreOptions(
+    shared.Inference, shared.Clustered, shared.Thresholded, shared.SizedSlices, shared.PredictionOptions
+):
     ci: bool = interval_option("Give a confidence interval for each metric.", switch)
-    min_rows: int = metric_option("Leave smaller groups out of the summary across groups.", whole(0), "N", default=0)
-    min_positives: int = metric_option("The same, for groups with fewer positives.", whole(0), "N", default=0)
     baseline: Path | None = gate_option("An earlier JSON result, for rules such as 'auc.diff >= 0'.", Path, "FILE")
     allow_different_rows: bool = gate_option("Accept a baseline that was scored on other rows.", switch)
     plot: bool = output_option("Draw the ROC and PR curves too.", switch)
@@ -58,7 +58,9 @@ class SweepOptions(shared.Inference, shared.Clustered, shared.PredictionOptions)
     )
 
 
-class CompareOptions(shared.Inference, shared.Clustered, shared.Thresholded, shared.Sliced, shared.PredictionOptions):
+class CompareOptions(
+    shared.Inference, shared.Clustered, shared.Thresholded, shared.SizedSlices, shared.PredictionOptions
+):
     folds: str | None = column("Compare fold by fold, as after cross-validation.")
     repeat: str | None = column("With --folds, which repeat a row is from.")
     by_position: bool = option("Pair files without ids row by row, even if a column shows another order.", switch)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from evalcli.errors import UsageError
 from evalcli.options import values
@@ -68,6 +68,9 @@ class Options:
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError("options do not change")
+
+    def changed(self, **values: Any) -> Self:
+        return type(self)(**vars(self) | values)
 
 
 def option(help: str, read: Callable[[str], Any] = str, metavar: str = "", **traits: Any) -> Any:

@@ -102,7 +102,11 @@ class Measuring(Options):
     cost_fn: float | None = metric_option("What a false negative costs, for `cost`.", values.not_negative, "X")
     clip: float | None = metric_option("Keep probabilities this far from 0 and 1.", values.between(0, 0.5), "EPS")
     require: tuple[str, ...] = gate_option(
-        "Exit 1 unless this holds, as in 'auc >= 0.9'.", str, "RULE", many=True, adds_up=True
+        "Exit 1 unless this holds, as in 'auc >= 0.9' or, against a baseline, 'auc not worse'.",
+        str,
+        "RULE",
+        many=True,
+        adds_up=True,
     )
 
 
@@ -132,6 +136,11 @@ class Thresholded(Options):
 
 class Sliced(Options):
     by: tuple[str, ...] = column("Give a result for each fold or slice. Several columns are crossed.", many=True)
+
+
+class SizedSlices(Sliced):
+    min_rows: int = metric_option("Leave smaller groups out of summaries and gates.", whole(0), "N", default=0)
+    min_positives: int = metric_option("The same, for groups with fewer positives.", whole(0), "N", default=0)
 
 
 class FeatureOptions(Positive, Labelled):

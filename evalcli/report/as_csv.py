@@ -65,19 +65,17 @@ def _score_rows(result: results.ScoreResult) -> Iterator[list[Any]]:
 
 
 def _sliced_comparison_rows(result: results.CompareResult) -> Iterator[list[Any]]:
-    """The pooled comparisons come first, with the group columns empty. A group has values, but no test."""
+    """The pooled comparisons come first, with the group columns empty."""
     records, groups = _records(result), {model.name: model.groups for model in result.models}
     by = list(result.models[0].groups[0].key)
     yield [*records[0], "rows", *by]
     for record in records:
         yield [*record.values(), result.rows, *[""] * len(by)]
-    for it in result.comparisons:
-        for own, baseline in zip(groups[it.model], groups[it.baseline], strict=True):
-            value, before = own.metrics[it.metric], baseline.metrics[it.metric]
-            cells = dict.fromkeys(records[0]) | {"model": it.model, "baseline": it.baseline, "metric": it.metric}
-            cells |= {"value": value, "baseline_value": before}
-            cells["diff"] = None if value is None or before is None else value - before
-            yield [*cells.values(), own.rows, *own.key.values()]
+    for record, it in zip(records, result.comparisons, strict=True):
+        for own, after, before in zip(it.groups, groups[it.model], groups[it.baseline], strict=False):
+            values = {"statistic": None, "value": after.metrics[it.metric], "baseline_value": before.metrics[it.metric]}
+            cells = record | listed_fields(own) | values
+            yield [*(cells[name] for name in record), own.rows, *own.key.values()]
 
 
 def _record_rows(records: list[dict[str, Any]]) -> list[Iterable[Any]]:
@@ -89,7 +87,7 @@ def _records(result: results.Result) -> list[dict[str, Any]]:
         case results.CompareResult():
             values = {model.name: model.metrics for model in result.models}
             return [
-                listed_fields(it)
+                {name: value for name, value in listed_fields(it).items() if name != "groups"}
                 | {"value": values[it.model][it.metric], "baseline_value": values[it.baseline][it.metric]}
                 for it in result.comparisons
             ]

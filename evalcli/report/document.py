@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from evalcli.results import Comparison, Curve, Friedman, Interval
+from evalcli.results import Comparison, Curve, Friedman, Interval, SliceComparison
 from evalcli.text import rounded
 
 Tone = Literal["", "title", "faint", "strong", "good", "bad"]
@@ -51,7 +51,7 @@ def shown(value: float | None, signed: bool = False) -> str:
     return UNDEFINED if value is None else rounded(value, signed)
 
 
-def span(it: Interval | Comparison) -> str:
+def span(it: Interval | Comparison | SliceComparison) -> str:
     return "none" if it.low is None or it.high is None else f"{rounded(it.low)} to {rounded(it.high)}"
 
 

@@ -8,12 +8,13 @@ from evalcli.report.document import (
     Paragraph,
     RankDiagram,
     TextTable,
+    Tone,
     from_columns,
     shown,
     span,
 )
 from evalcli.report.score_view import MOST_GROUPS, WORST_ROWS
-from evalcli.results import CompareResult, Comparison, FitResult, Result, RunResult
+from evalcli.results import CompareResult, Comparison, FitResult, Result, RunResult, SliceComparison, surely_better
 from evalcli.text import key_text, p_text, p_value
 
 _MOST_RULES = 40
@@ -21,7 +22,6 @@ _TEST_NAMES = {
     "delong": "DeLong",
     "mcnemar": "McNemar",
     "corrected_t": "corrected t",
-    "5x2cv_f": "5x2cv F",
     "wilcoxon": "Wilcoxon",
     "nemenyi": "Nemenyi",
 }
@@ -43,9 +43,8 @@ def compare_blocks(result: CompareResult, with_curves: bool) -> Iterator[Block]:
         "mean rank": [f"{friedman.ranks[model.name]:.2f}" if friedman else "" for model, _ in cells],
     }
     yield from_columns(columns, "Means over the folds" if has_folds else "", names=2)
-    if models[0].groups and not has_folds:
-        yield _by_group(result)
     yield _comparisons(result, result.comparisons)
+    yield from (_by_group(result, it) for it in result.comparisons if it.groups)
     if friedman:
         yield Paragraph(f"Friedman test: chi-square {shown(friedman.statistic)}, {p_text(friedman.p)}")
         yield RankDiagram(friedman)
@@ -53,24 +52,36 @@ def compare_blocks(result: CompareResult, with_curves: bool) -> Iterator[Block]:
         yield Charts(result.curves)
 
 
-def _by_group(result: CompareResult) -> TextTable:
-    first, title = result.models[0], "In each group"
-    places, metric = list(range(len(first.groups))), next(iter(first.metrics))
+def _by_group(result: CompareResult, it: Comparison) -> TextTable:
+    level, models = result.settings["level"], {model.name: model.groups for model in result.models}
+    places, title = list(range(len(it.groups))), f"{it.metric} in each slice"
     if len(places) > MOST_GROUPS:
-        title = f"The {WORST_ROWS} of {len(places):,} groups where {metric} differs most (--format csv has all)"
-
-        def difference(at: int) -> float:
-            values = [it for model in result.models if (it := model.groups[at].metrics[metric]) is not None]
-            return max(values, default=0) - min(values, default=0)
-
-        places = sorted(places, key=difference, reverse=True)[:WORST_ROWS]
-    rows = [
-        [*first.groups[at].key.values(), name, *(shown(model.groups[at].metrics[name]) for model in result.models)]
-        for at in places
-        for name in first.metrics
+        title = (
+            f"{it.metric} in the {WORST_ROWS} of {len(places):,} slices that differ most surely (--format csv has all)"
+        )
+        places.sort(key=lambda at: (it.groups[at].p_adjusted is None, it.groups[at].p, -abs(it.groups[at].diff or 0)))
+        places = places[:WORST_ROWS]
+    groups = [it.groups[at] for at in places]
+    figures = [
+        [
+            f"{own.rows:,}",
+            *(shown(models[name][at].metrics[it.metric]) for name in (it.baseline, it.model)),
+            "" if own.diff is None else shown(own.diff, True),
+            "" if own.low is None else span(own),
+            "" if own.p_adjusted is None else p_value(own.p_adjusted),
+        ]
+        for at, own in zip(places, groups, strict=True)
     ]
-    names = [*first.groups[0].key, "metric"]
-    return TextTable([*names, *(model.name for model in result.models)], rows, title, names=len(names))
+    header = [*groups[0].key, "rows", it.baseline, it.model, "diff", _level(result), "adj. p"]
+    rows = [[*own.key.values(), *cells] for own, cells in zip(groups, figures, strict=True)]
+    tones = {(row, len(header) - 3): _tone(own, it.model, level) for row, own in enumerate(groups)}
+    return TextTable(header, rows, title, len(groups[0].key), tones={at: tone for at, tone in tones.items() if tone})
+
+
+def _tone(it: Comparison | SliceComparison, model: str, level: float) -> Tone:
+    if winner := surely_better(it, level):
+        return "good" if winner == model else "bad"
+    return ""
 
 
 def _comparisons(result: Result, comparisons: list[Comparison]) -> TextTable:
@@ -88,8 +99,8 @@ def _comparisons(result: Result, comparisons: list[Comparison]) -> TextTable:
     title = f"Against {comparisons[0].baseline}" + (f" ({tests[0]} test)" if len(tests) == 1 else "")
     table = from_columns(columns, title, names=2, words=("test",))
     for row, it in enumerate(comparisons):
-        if it.better and it.p_adjusted is not None and it.p_adjusted < 1 - result.settings["level"]:
-            table.tones[row, 2] = "good" if it.better == it.model else "bad"
+        if tone := _tone(it, it.model, result.settings["level"]):
+            table.tones[row, 2] = tone
     return table
 
 

@@ -45,14 +45,17 @@ def headline(result: Result) -> str:
 
 
 def gate_line(gate: Gate) -> str:
-    value, bound = shown(gate.value), PLAIN_NUMBER.findall(gate.rule)[-1]
-    # Rounding must not make a value look as if it were on the other side of its bound.
-    if gate.value is not None and abs(gate.value - float(bound)) <= abs(gate.value - float(value.replace(",", ""))):
-        value = value if gate.value == float(value.replace(",", "")) else shortest(gate.value)
     where = (f" for {gate.model}" if gate.model else "") + (f" in {key_text(gate.group)}" if gate.group else "")
-    return f"{'PASS' if gate.passed else 'FAIL'}  {gate.rule}: {value}{where}" + (
-        f" ({gate.reason})" if gate.reason else ""
-    )
+    reason = f" ({gate.reason})" if gate.reason else ""
+    return f"{'PASS' if gate.passed else 'FAIL'}  {gate.rule}: {_gated_value(gate)}{where}{reason}"
+
+
+def _gated_value(gate: Gate) -> str:
+    """Rounding must not make a value look as if it were on the other side of its bound."""
+    if gate.value is None or gate.rule.rstrip()[-1].isalpha():
+        return shown(gate.value, signed=True)
+    bound, rounding = float(PLAIN_NUMBER.findall(gate.rule)[-1]), gate.value - float(shown(gate.value).replace(",", ""))
+    return shortest(gate.value) if rounding and abs(gate.value - bound) <= abs(rounding) else shown(gate.value)
 
 
 def _curve_blocks(result: CurveResult, with_curves: bool) -> Iterator[Block]:

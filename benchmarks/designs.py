@@ -1,0 +1,104 @@
+"""Random predictions whose truth is known. Each has the outputs of two equally good models, unless told otherwise."""
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+
+def gap_for(auc):
+    return np.sqrt(2) * special.ndtri(auc)
+
+
+def labels(random, rows, share):
+    label = (random.random(rows) < share).astype(int)
+    label[:4] = 0, 0, 1, 1
+    return label
+
+
+def scored(label, margins, share, gap):
+    """Binormal margins, as the true probabilities."""
+    score, other = special.expit(gap * (margins - gap / 2) + special.logit(share))
+    return pl.DataFrame({"label": label, "score": score, "other": other})
+
+
+def binary(random, rows, share=0.5, auc=0.85, other_auc=None, spread=1.0, alike=0.5):
+    """`spread` is that of the positives, and `alike` the correlation of the models' noise."""
+    label = labels(random, rows, share)
+    noise = np.sqrt(1 - alike) * random.normal(size=(2, rows)) + np.sqrt(alike) * random.normal(size=rows)
+    gaps = gap_for(np.array([[auc], [other_auc or auc]])) * np.sqrt((1 + spread**2) / 2)
+    frame = scored(label, noise * np.where(label, spread, 1) + gaps * label, share, gaps[0])
+    return frame.with_columns(w=random.gamma(2, 1, rows))
+
+
+def with_missed_positives(random, rows):
+    """A tenth of the positives look just like negatives, and the others stand far out."""
+    label = labels(random, rows, 0.01)
+    return scored(label, random.normal(size=(2, rows)) + 4 * label * (random.random(rows) < 0.9), 0.01, 4)
+
+
+def clustered(random, clusters, size=5, unequal=0.0, share_class=True):
+    """The rows of a cluster share half of each model's noise. Sizes are log-normal with the spread `unequal`."""
+    cluster = np.repeat(np.arange(clusters), np.ceil(size * random.lognormal(0, unequal, clusters)).astype(int))
+    label = labels(random, clusters, 0.5)[cluster] if share_class else labels(random, len(cluster), 0.5)
+    own = random.normal(size=(2, clusters))[:, cluster] * (2 * label - 1)
+    noise = np.sqrt(0.5) * (random.normal(size=(2, len(label))) + own)
+    return scored(label, noise + 1.5 * label, 0.5, 1.5).with_columns(c=cluster)
+
+
+def multiclass(random, rows, shares, skill=1.5):
+    shares = np.array(shares) / sum(shares)
+    label = random.choice(len(shares), rows, p=shares)
+    margins = random.normal(size=(rows, len(shares))) + skill * np.eye(len(shares))[label]
+    proba = special.softmax(skill * margins + np.log(shares), axis=1)
+    return pl.DataFrame({"label": label} | {f"p_{place}": proba[:, place] for place in range(len(shares))})
+
+
+ERRORS = {
+    "normal": lambda random, size: random.normal(size=size),
+    "t3": lambda random, size: random.standard_t(3, size),
+    "t5": lambda random, size: random.standard_t(5, size),
+    "log-normal": lambda random, size: random.lognormal(size=size) - np.exp(0.5),
+    "Laplace": lambda random, size: random.laplace(size=size),
+}
+
+
+def regression(random, rows, errors="normal", other_scale=1.0):
+    label = random.normal(size=rows)
+    pred, other = label + 0.5 * ERRORS[errors](random, (2, rows)) * [[1], [other_scale]]
+    return pl.DataFrame({"label": label, "pred": pred, "other": other})
+
+
+def slightly_worse(random, rows, shares, lost, copies=1):
+    """Predicted classes. The other model is the same, but loses this share of the rarest class's right answers."""
+    label = random.choice(len(shares), rows, p=np.array(shares) / sum(shares))
+    wrong = (label + random.integers(1, len(shares), rows)) % len(shares)
+    pred = np.where(random.random(rows) < np.where(label == len(shares) - 1, 0.2, 0.03), wrong, label)
+    is_lost = (label == len(shares) - 1) & (random.random(rows) < lost)
+    frame = pl.DataFrame({"label": label, "pred": pred, "other": np.where(is_lost, wrong, pred), "c": range(rows)})
+    return pl.concat([frame] * copies)
+
+
+def sliced(random, sizes, share=0.3, first_auc=0.84):
+    """In the first slice the other model has this AUC, and elsewhere both have 0.84."""
+    parts = [binary(random, rows, share, 0.84, 0.84 if place else first_auc) for place, rows in enumerate(sizes)]
+    return pl.concat(part.with_columns(slice=place) for place, part in enumerate(parts))
+
+
+def flat_precision(random, rows, precision):
+    return pl.DataFrame({"label": random.random(rows) < precision, "score": random.random(rows)})
+
+
+def cross_validated(random, repeats, folds, other_worth=0.5):
+    """Two nearest-mean learners, each with its own five features, really trained on each fold."""
+    label = np.arange(100) % 2
+    features = random.normal(size=(2, 100, 5)) + np.array([0.5, other_worth])[:, None, None] * label[:, None]
+    parts = []
+    for repeat in range(repeats):
+        fold = np.repeat(random.permutation(50) % folds, 2)
+        scores = np.empty((2, 100))
+        for test in (fold == it for it in range(folds)):
+            high, low = (features[:, ~test & (label == it)].mean(1, keepdims=True) for it in (1, 0))
+            scores[:, test] = special.expit(((features[:, test] - (high + low) / 2) * (high - low)).sum(-1))
+        columns = {"label": label, "score": scores[0], "other": scores[1], "fold": fold, "repeat": repeat}
+        parts.append(pl.DataFrame(columns))
+    return pl.concat(parts)

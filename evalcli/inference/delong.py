@@ -1,0 +1,63 @@
+"""DeLong's test of two AUCs on the same rows, in every group at once."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalcli.arrays import Array
+from evalcli.engine.subsets import is_same_model
+from evalcli.engine.sums import nested, sum_by
+from evalcli.engine.tallies import Tallies
+from evalcli.inference.formulas import normal_quantile
+from evalcli.inference.outcome import TestResult, against_itself
+from evalcli.metrics.ranking import TOLERANCE
+from evalcli.metrics.record import Measure
+from evalcli.parallel import in_parallel
+
+_ROWS_FOR_NORMAL = 30
+
+
+def delong(models: Sequence[Tallies], measure: Measure, level: float) -> list[list[TestResult]]:
+    """For each model but the first, a result for each group."""
+    first, index = models[0], models[0].class_of(measure)
+    is_positive = (first.predictions.array("label") == index).view(np.uint8)
+    side = nested(first.predictions.array("group"), is_positive, 2)
+
+    def sums(values: Array) -> Array:
+        """A row for each group, and a column for each class."""
+        return sum_by(side, values if first.mass is None else values * first.mass, len(sizes) * 2).reshape(-1, 2)
+
+    sizes = sum_by(side, first.mass, first.predictions.groups * 2).reshape(-1, 2)
+    # A row's placement is the share of the other class above it. Turning it for positives would change no variance.
+    above = list(in_parallel(lambda model: model.ranked(index, with_rows=True).others_above(), models))
+    outcomes = []
+    for model, own in zip(models[1:], above[1:], strict=True):
+        shift = own - above[0]
+        shift -= (sums(shift) / sizes).take(side)
+        variances = sums(shift**2) / sizes[:, ::-1] ** 2 / (sizes * (sizes - 1))
+        outcomes.append(_tested(first, model, measure, variances, sizes, level))
+    return outcomes
+
+
+def _tested(
+    baseline: Tallies, model: Tallies, measure: Measure, variances: Array, sizes: Array, level: float
+) -> list[TestResult]:
+    diff, variance = model.value(measure) - baseline.value(measure), variances.sum(1)
+    has_spread = variance > TOLERANCE**2
+    # With no spread to measure, Birnbaum and Klose's bound on the variance of an AUC stands in.
+    error = np.sqrt(np.where(has_spread, variance, 1 / sizes.min(1))) * np.ptp(measure.metric.range)
+    z, reach = diff / error, normal_quantile(level)
+    if baseline.predictions.has("group") or sizes.min() < _ROWS_FOR_NORMAL:
+        from scipy.special import stdtr, stdtrit
+
+        # Few rows need Satterthwaite's degrees of freedom, and so do slices, which are judged far out in the tails.
+        freedom = np.where(has_spread, variance**2 / (variances**2 / (sizes - 1)).sum(1), np.inf)
+        p, reach = 2 * stdtr(freedom, -np.abs(z)), stdtrit(freedom, 0.5 + level / 2)
+    else:
+        p = np.array([math.erfc(abs(z[0]) / math.sqrt(2))])
+    tested = np.where(sizes.min(1) >= 2, [diff - reach * error, diff + reach * error, z, p], np.nan)
+    found = [TestResult("delong", *values) for values in zip(diff.tolist(), *tested.tolist(), strict=True)]
+    if has_spread.any() or not is_same_model(baseline.predictions, model.predictions, measure.family):
+        return found
+    return [it if math.isnan(it.p) else against_itself("delong") for it in found]

@@ -1,0 +1,74 @@
+"""The bootstrap-t on a log scale, for a mean loss. Of the published intervals, it copes best with a long tail."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import RandomState
+
+from evalcli.arrays import Array
+from evalcli.engine.predictions import Predictions
+from evalcli.engine.rows import RowTally
+from evalcli.engine.subsets import distinct_rows
+from evalcli.engine.tallies import Tallies
+from evalcli.inference.draws import DrawnUnits, in_batches
+from evalcli.inference.formulas import normal_quantile
+from evalcli.inference.percentiles import low_end
+from evalcli.metrics.record import Measure
+from evalcli.options.shared import Inference
+
+
+def studentized_ends(
+    predictions: Predictions, measures: Sequence[Measure], options: Inference
+) -> dict[Measure, tuple[float, float]]:
+    ends: dict[Measure, tuple[float, float]] = {}
+    for family in dict.fromkeys(measure.family for measure in measures):
+        (distinct,) = distinct_rows([predictions], family)
+        units, rows = DrawnUnits(distinct), Tallies(distinct).rows(family)
+        losses = [_MeanLoss(it, rows, units) for it in measures if it.family is family]
+        pivots = _pivots(losses, units, options)
+        ends |= {loss.measure: loss.ends(own, options.level) for loss, own in zip(losses, pivots, strict=True)}
+    return ends
+
+
+def _pivots(losses: list["_MeanLoss"], units: DrawnUnits, options: Inference) -> Array:
+    def of_batch(random: RandomState, resamples: int) -> Array:
+        drawn = units.drawn(random, resamples)
+        return np.array([loss.pivots(drawn) for loss in losses])
+
+    return in_batches(of_batch, units.width, options)
+
+
+class _MeanLoss:
+    """The ratio of two sums over units: their loss, and their mass or what else the loss is a share of."""
+
+    def __init__(self, measure: Measure, rows: RowTally, units: DrawnUnits) -> None:
+        self.measure, self._power = measure, measure.metric.mean_power or 1
+        if measure.metric.unexplained:
+            loss, mass = (units.sums(rows.each(term)) for term in measure.metric.unexplained(rows))
+        else:
+            # A loss is infinite only in a row of no weight, or else the metric is undefined.
+            of_each_row = np.nan_to_num(measure.formula(rows.row_by_row()) ** self._power, posinf=0)
+            loss, mass = units.sums(of_each_row), units.sums()
+        self._mean = (units.counts * loss).sum() / (units.counts * mass).sum()
+        self._span = np.nanmin(loss / mass), np.nanmax(loss / mass)
+        residual = loss / self._mean - mass
+        self._terms = np.array([mass, residual, mass**2, residual * mass, residual**2])
+        self._error = self._shift_and_error(units.counts[None])[1][0]
+
+    def _shift_and_error(self, drawn: Array) -> tuple[Array, Array]:
+        """The log of each resample's mean over the sample's, and its standard error."""
+        mass, residual, mass_squares, products, squares = np.einsum("tu,ru->tr", self._terms, drawn)
+        excess = np.maximum(residual / mass, -1)
+        variance = np.maximum(squares - 2 * excess * products + excess**2 * mass_squares, 0)
+        return np.log1p(excess), np.sqrt(variance) / (mass * (1 + excess))
+
+    def pivots(self, drawn: Array) -> Array:
+        shift, error = self._shift_and_error(drawn)
+        return np.nan_to_num(np.where(np.isinf(shift), shift, shift / error), posinf=1e9, neginf=-1e9)
+
+    def ends(self, pivots: Array, level: float) -> tuple[float, float]:
+        """A mean stays within the losses that were seen, where one outlier would otherwise put an end at infinity."""
+        z = normal_quantile(level)
+        ends = self._mean * np.exp(self._error * np.array([low_end(-pivots, z), -low_end(pivots, z)]))
+        low, high = np.clip(ends, *self._span) ** (1 / self._power)
+        return (float(1 - high), float(1 - low)) if self.measure.metric.unexplained else (float(low), float(high))
