@@ -1,10 +1,11 @@
 """The error rates of intervals, tests and gates: calibration.py [SAMPLES [TABLE...]]
 
-Every cell is a share of so many random samples, in percent. docs/statistics.md holds the tables.
+Every cell is a mean over so many random samples, in percent. docs/statistics.md holds the tables.
 """
 
 import multiprocessing
 import os
+import pickle
 import sys
 import tempfile
 from functools import partial
@@ -12,7 +13,9 @@ from pathlib import Path
 
 import designs as d
 import numpy as np
+import pandas as pd
 import polars as pl
+from sklearn.metrics import roc_auc_score
 
 import evalcli
 
@@ -95,6 +98,23 @@ def over_datasets(make, size, options, tests):
     return lambda random: {test: p_value(random, models) < 0.05 for test, models in zip(tests, (2, 4), strict=True)}
 
 
+def winners(make, size, options, columns):
+    """The AUC of the best of ten trees, as tested and as reported; and its refitted model's on many new rows."""
+    tree = {"estimator": "sklearn.tree.DecisionTreeClassifier"}
+    models = {f"t{it}": tree | {"params": {"max_depth": 3, "max_features": 2, "random_state": it}} for it in range(10)}
+
+    def trial(random):
+        with tempfile.TemporaryDirectory() as folder:
+            result = evalcli.run(data=make(random, size), metrics="auc", models=models, out=folder, **options)
+            refitted = pickle.loads(Path(folder, "winner.pkl").read_bytes())
+        new = pd.DataFrame(make(random, 20_000).to_dict(as_series=False))
+        tested = next(it.test["auc"] for it in result.models if it.name == result.winner)
+        truth = roc_auc_score(new["label"], refitted.predict_proba(new)[:, 1])
+        return dict(zip(columns, (tested, result.winner_test["auc"], truth), strict=True))
+
+    return trial
+
+
 def results(random, size, models, lead=0):
     return random.normal(size=(size, models)) + random.normal(size=(size, 1)) + lead * (np.arange(models) == 1)
 
@@ -120,10 +140,11 @@ BINARY = {
     "100 weighted rows": design(d.binary, 100, weight="w"),
     "20 positives in 2,000": design(rare(), 2000),
     "the same, AUC 0.95": design(rare(auc=0.95), 2000),
-    "the same, AUC 0.7 †": design(rare(auc=0.7), 2000),
+    "the same, AUC 0.7": design(rare(auc=0.7), 2000),
     "the same, spread twice as wide": design(rare(auc=0.95, spread=2), 2000),
     "the same, a tenth like negatives": design(d.with_missed_positives, 2000),
     "60 positives in 6,000 †": design(rare(auc=0.9), 6000),
+    "15 positives in 5,000 †": design(partial(d.binary, share=0.003, auc=0.93, spread=1.5), 5000),
     "100 clusters of 5 †": design(d.clustered, 100, cluster="c"),
     "10 clusters of 20": design(partial(d.clustered, size=20), 10, cluster="c"),
     "8 clusters with both classes": design(partial(d.clustered, size=20, share_class=False), 8, cluster="c"),
@@ -184,6 +205,12 @@ SEARCHES = {
     f"{precision}, {rows:,} rows": design(partial(d.flat_precision, precision=precision), rows, truth=precision)
     for precision, rows in [(0.79, 500), (0.79, 20_000), (0.95, 2000), (0.1, 2000)]
 }
+RUNS = {
+    "noise, 30 of 100 rows held out": design(d.features, 100, holdout=0.3),
+    "the same, with 20 to validate": design(d.features, 100, holdout=0.3, validation=0.2),
+    "noise, 5 folds of 100 rows †": design(d.features, 100, kfold=5),
+    "signal, 5 folds of 300 rows †": design(partial(d.features, worth=0.6), 300, kfold=5),
+}
 DATASETS = {"12 data sets": design(results, 12), "power: one leads by 1": design(partial(results, lead=1), 12)}
 
 # What is tried, on which designs, for which columns, and on what share of the samples.
@@ -196,6 +223,7 @@ TABLES = {
     "datasets": (over_datasets, DATASETS, "Wilcoxon Friedman", 1),
     "margins": (margin_passes, MARGINS, "accuracy balanced_accuracy recall f1 mcc kappa", 1),
     "slices": (slice_failures, SLICES, "auc accuracy f1", 0.5),
+    "winners": (winners, RUNS, "test winner_test truth", 0.1),
     "searches": (certified, SEARCHES, "+0.001 -0.03 -0.08", 1),
 }
 

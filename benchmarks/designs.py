@@ -88,6 +88,11 @@ def flat_precision(random, rows, precision):
     return pl.DataFrame({"label": random.random(rows) < precision, "score": random.random(rows)})
 
 
+def features(random, rows, worth=0.0):
+    label = np.arange(rows) % 2
+    return pl.DataFrame({"label": label} | {f"x{it}": random.normal(worth * label) for it in range(10)})
+
+
 def cross_validated(random, repeats, folds, other_worth=0.5):
     """Two nearest-mean learners, each with its own five features, really trained on each fold."""
     label = np.arange(100) % 2

@@ -282,6 +282,7 @@ class TrainedModel:
     test: MetricValues
     test_std: MetricValues
     params: dict[str, Any]
+    threshold: float | None = None
 
 
 @dataclass(kw_only=True)
@@ -290,6 +291,9 @@ class RunResult(Result):
     models: list[TrainedModel]
     comparisons: list[Comparison]
     winner: str
+    winner_test: MetricValues
+    no_skill: MetricValues = field(default_factory=dict)
+    filled: dict[str, int] = field(default_factory=dict)
     verdict: str = ""
     files: list[str] = field(default_factory=list)
     estimate: str = unlisted(default="")  # how the test values were formed
@@ -304,12 +308,23 @@ class Coefficient:
     low: float | None = None
     high: float | None = None
     odds_ratio: float | None = None
+    odds_ratio_low: float | None = None
+    odds_ratio_high: float | None = None
+
+
+@dataclass
+class VariableTest:
+    statistic: float | None
+    df: int
+    p: float | None
+    terms: list[str] = unlisted(default_factory=list)
 
 
 @dataclass(kw_only=True)
 class FitResult(Result):
     command = "fit"
     coefficients: dict[str, Coefficient] = field(default_factory=dict)
+    variables: dict[str, VariableTest] = field(default_factory=dict)
     reference_levels: dict[str, str] = field(default_factory=dict)
     fit: MetricValues = field(default_factory=dict)
     hypothesis_space: int | None = None

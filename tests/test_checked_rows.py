@@ -46,7 +46,7 @@ def test_a_table_is_read_once_whatever_its_last_row_makes_of_the_task(last, task
 
 
 def test_run_reads_its_table_once(passes):
-    write("d.csv", "x,label\n" + "".join(f"{row},{row % 2}\n" for row in range(30)))
+    write("d.csv", "x,label\n" + "".join(f"{row % 7},{row % 2}\n" for row in range(30)))
     write("c.yaml", "data: d.csv\nsplit: {kfold: 2}\nmodels: {blind: {estimator: sklearn.dummy.DummyClassifier}}\n")
     evalcli.run("c.yaml")
     assert passes == ["d.csv"]

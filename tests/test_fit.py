@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 import statsmodels.formula.api as smf
 from conftest import SAMPLES, write
+from scipy import stats
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 
@@ -156,3 +157,92 @@ def test_positive_rows_alone_leave_every_generalisation():
     assert rules == [{"a": "u", "b": "*"}, {"a": "*", "b": "*"}]
     with pytest.raises(evalcli.UsageError, match="any value"):
         evalcli.fit(write("d.csv", "a,y\n*,1\nk,0\n"), model="concept")
+
+
+def for_model(model, rows=200):
+    frame = mixed(rows).with_columns(site=np.arange(rows) % 25)
+    frame = frame if model == "linear" else frame.with_columns(y=(pl.col("y") > 0).cast(int))
+    table = pd.DataFrame(frame.to_dict(as_series=False))
+    return frame, lambda terms, **how: getattr(smf, model.replace("linear", "ols"))(f"y ~ {terms}", table).fit(
+        disp=False, **how
+    )
+
+
+@pytest.mark.parametrize("model", ["linear", "logit", "probit"])
+@pytest.mark.parametrize("rows", [200, 120_000])
+def test_each_variable_is_tested_against_the_model_without_it(model, rows):
+    frame, fitted = for_model(model, rows)
+    result, full = evalcli.fit(frame, model=model, exclude="site"), fitted("x + z + kind")
+    for name, test in result.variables.items():
+        without = fitted(f"x + z + kind - {name}")
+        ratio = 2 * (full.llf - without.llf)
+        expected = (
+            full.compare_f_test(without) if model == "linear" else (ratio, stats.chi2.sf(ratio, test.df), test.df)
+        )
+        assert (test.statistic, test.p, test.df) == pytest.approx(expected, rel=1e-6)
+    assert [it.df for it in result.variables.values()] == [1, 1, 2]
+
+
+def test_the_verdict_and_the_marks_rest_on_the_joint_test(cli):
+    # Against a rare reference, no single level stands out.
+    kind = np.array(["a"] * 2 + ["b", "c"] * 60)
+    y = np.where(kind == "a", 0.5, kind == "b") + np.tile([-1, -1, 1, 1], 31)[:122] * np.where(kind == "a", 0, 1)
+    pl.DataFrame({"kind": kind, "y": y}).write_csv("d.csv")
+    result = evalcli.fit("d.csv", model="linear")
+    assert min(it.p for it in result.coefficients.values()) > 0.4
+    assert result.verdict == "These rows tell kind from zero."
+    assert "?" not in cli("fit d.csv --model linear").out
+
+
+def test_an_odds_ratio_is_shown_with_its_own_interval(cli):
+    frame, fitted = for_model("logit")
+    frame.write_csv("d.csv")
+    low, high = np.exp(fitted("x + z + kind").conf_int().loc["z"])
+    term = evalcli.fit("d.csv", model="logit", exclude="site").coefficients["z"]
+    assert (term.odds_ratio_low, term.odds_ratio_high) == pytest.approx((low, high))
+    assert f"{term.odds_ratio:.4f} ({low:.4f} to {high:.4f})" in cli("fit d.csv --model logit --exclude site").out
+
+
+def test_a_reference_level_and_numbers_as_categories():
+    frame, fitted = for_model("linear")
+    result = evalcli.fit(frame, model="linear", categorical="site", reference=["kind=c", "site=10"])
+    expected = fitted("x + z + C(kind, Treatment('c')) + C(site, Treatment(10))").params
+    assert result.reference_levels == {"kind": "c", "site": "10"}
+    assert sorted(it.estimate for it in result.coefficients.values()) == pytest.approx(sorted(expected))
+    for reference, message in {"kind=d": "levels of 'kind'", "x=1": "--categorical", "kind": "COL=LEVEL"}.items():
+        with pytest.raises(evalcli.UsageError, match=message):
+            evalcli.fit(frame, model="linear", reference=reference)
+
+
+@pytest.mark.parametrize("model", ["linear", "logit", "probit"])
+def test_errors_and_tests_allow_for_clusters(model):
+    frame, fitted = for_model(model)
+    expected = fitted("kind + x + z", cov_type="cluster", cov_kwds={"groups": frame["site"].to_numpy()}, use_t=True)
+    result = evalcli.fit(frame, model=model, cluster="site")
+    assert [result.coefficients[it].std_error for it in "xz"] == pytest.approx(expected.bse[["x", "z"]].tolist())
+    assert result.coefficients["z"].p == pytest.approx(2 * stats.t.sf(abs(expected.tvalues["z"]), 24))
+    joint = expected.f_test(np.eye(5)[1:3]).statistic
+    assert (result.variables["kind"].statistic, result.variables["kind"].p) == pytest.approx(
+        (joint, stats.f.sf(joint, 2, 24))
+    )
+
+
+def test_too_few_clusters_give_no_errors():
+    frame = for_model("linear")[0]
+    few = evalcli.fit(frame.with_columns(pl.col("site") % 5), model="linear", cluster="site")
+    assert ({it.std_error for it in few.coefficients.values()}, few.variables) == ({None}, {})
+    many_levels = evalcli.fit(
+        frame.with_columns(k=np.arange(200) // 5), model="linear", cluster="site", categorical="k"
+    )
+    assert many_levels.verdict.endswith("have too few clusters to test k.")
+
+
+def test_an_id_that_repeats_stops_until_its_rows_are_clustered():
+    once = mixed().with_row_index("id")
+    with pytest.raises(evalcli.UsageError, match=r"row 201.*--cluster"):
+        evalcli.fit(pl.concat([once] * 4), model="linear")
+    errors = [
+        evalcli.fit(it, model="linear", cluster="id").coefficients["x"].std_error
+        for it in (once, pl.concat([once] * 4))
+    ]
+    assert errors[1] == pytest.approx(errors[0], rel=0.02)

@@ -53,6 +53,12 @@ def test_auc_gets_delongs_variance(seed):
     )
 
 
+def test_the_ap_of_few_positives_gets_an_exact_binomial_interval():
+    frame = predictions("binary", 0, rows=60)
+    ap, positives = sk.average_precision_score(frame["label"], frame["score"]), frame["label"].sum()
+    assert ends(frame, "ap") == pytest.approx(proportion_confint(ap * positives, positives, method="beta"))
+
+
 def test_ap_gets_boyds_interval():
     frame = predictions("binary", 0)
     ap = sk.average_precision_score(frame["label"], frame["score"])

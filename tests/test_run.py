@@ -26,7 +26,7 @@ TREE = {"estimator": "sklearn.tree.DecisionTreeClassifier"}
 SPY = """
 import csv, json, sys
 train, test = (list(csv.DictReader(open(path))) for path in sys.argv[1:3])
-seen = [[row["row"] for row in rows] for rows in (train, test)]
+seen = [[row.get("row") for row in rows] for rows in (train, test)]
 print(json.dumps([*seen, "label" in test[0]]), file=open("calls", "a"))
 open(sys.argv[3], "w").write("score\\n" + "".join(row["x"] + "\\n" for row in test))
 """
@@ -141,9 +141,8 @@ def test_the_saved_winner_predicts_from_raw_rows_without_evalcli():
     ]
     write("d.csv", "size,colour,ripe,label\n" + "\n".join(rows))
     models = {"guess": {"estimator": "sklearn.dummy.DummyClassifier"}, "logit": LOGISTIC}
-    result = evalcli.run(
-        data="d.csv", kfold=3, metrics="accuracy,log_loss", models=models, out="out", require="accuracy.min >= 1"
-    )
+    options = {"features": "size,colour,ripe", "metrics": "accuracy,log_loss", "require": "accuracy.min >= 1"}
+    result = evalcli.run(data="d.csv", kfold=3, models=models, out="out", **options)
     assert (result.winner, result.passed) == ("logit", True)
     saved = Path("out/winner.pkl").read_bytes()
     assert b"evalcli" not in saved
@@ -265,7 +264,7 @@ def test_a_grouped_hold_out_can_be_compared_again_by_cluster():
         data=SAMPLES / "visits.csv", holdout=0.5, group="patient", features="pressure", models=models, out="o"
     )
     assert (
-        evalcli.compare("o/tree.csv", "o/logit.csv", metrics="accuracy", cluster="group").comparisons
+        evalcli.compare("o/tree.csv", "o/logit.csv", metrics="auc,accuracy", cluster="group").comparisons
         == result.comparisons
     )
 
@@ -285,5 +284,7 @@ def test_typed_categories_booleans_and_counts_stay_what_they_are():
         "bayes": {"estimator": "sklearn.naive_bayes.MultinomialNB", "scale": False},
         "logit": LOGISTIC | {"params": {"class_weight": {True: 3, False: 1}}},
     }
-    result = evalcli.run(data=frame.with_columns(label=pl.col("code") == "20"), kfold=2, models=models)
+    result = evalcli.run(
+        data=frame.with_columns(label=pl.col("code") == "20"), features="code,n", kfold=2, models=models
+    )
     assert [it.test["accuracy"] for it in result.models] == [1, 1]

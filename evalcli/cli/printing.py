@@ -52,8 +52,7 @@ def say(label: str, style: str, message: str, ascii: bool = False, wraps: bool =
 
 def print_error(error: UsageError, words: list[str]) -> None:
     say("Error:", "bold red", str(error))
-    if error.fix:
-        pairs = [error.fix[at : at + 2] for at in range(0, len(error.fix), 2)]
-        new = [word for pair in pairs if pair[0] not in words for word in pair]
+    pairs = [error.fix[at : at + 2] for at in range(0, len(error.fix), 2)]
+    if new := [word for pair in pairs if pair[0] not in words for word in pair]:
         # It is never wrapped, so that it can be pasted.
         say("Try:", "bold", visible(shlex.join(["evalcli", *words, *new])), wraps=False)

@@ -1,16 +1,19 @@
 from typing import Any
 
-from evalcli.columns.column import Column
+from evalcli.columns.column import Column, Kind
+from evalcli.columns.groups import by_name
 from evalcli.columns.missing import complete_rows
 from evalcli.columns.reading import read_columns
 from evalcli.commands.common import finished, protect_inputs, undefined_is_nan
 from evalcli.errors import UsageError, require_extra
 from evalcli.evaluation.fit import evaluate_fit
 from evalcli.formats.opening import open_table
-from evalcli.models.training_table import TrainingTable, choose_columns, training_table
+from evalcli.formats.table import InputTable
+from evalcli.models.training_table import TrainingColumns, TrainingTable, choose_columns, training_table
 from evalcli.options.commands import FitOptions
 from evalcli.options.resolve import resolve
 from evalcli.results import FitResult
+from evalcli.splitting.repeats import refuse_repeats
 from evalcli.tasks.binary import positive_needed
 from evalcli.tasks.registry import BINARY, REGRESSION
 
@@ -26,21 +29,33 @@ def execute(sources: list[Any], options: FitOptions) -> FitResult:
         raise UsageError("Choose --model: linear for values, logit or probit for two classes, or concept for rules.")
     if options.penalty and options.model not in ("linear", "logit"):
         raise UsageError("--penalty works with --model linear and --model logit.")
-    if options.penalty or options.model in ("logit", "probit"):
-        require_extra(
-            "models", "--penalty" if options.penalty else f"--model {options.model}", "sklearn", "statsmodels"
-        )
+    if options.model == "concept" and options.reference:
+        raise UsageError("--reference is for coefficients, which --model concept does not have.")
+    if options.penalty:
+        require_extra("models", "--penalty", "sklearn")
     table = open_table(sources[0], options)
     protect_inputs(options, [table])
-    chosen = choose_columns(table, options, all_categories=options.model == "concept")
+    chosen = choose_columns(table, options, [options.cluster], all_categories=options.model == "concept")
     task = REGRESSION if options.model == "linear" else BINARY
     label = Column(table, chosen.label, task.outcome)
-    columns = [label, *chosen.features]
-    rows = complete_rows(read_columns(table, columns, options), columns, options.drop_missing)
+    cluster = [Column(table, table.index(options.cluster, "--cluster"), Kind.KEYS)] if options.cluster else []
+    columns, ids = [label, *chosen.features, *cluster], _ids_to_check(table, chosen, options)
+    rows = complete_rows(read_columns(table, columns, options, ids), columns, options.drop_missing)
+    for column in ids:
+        mend = "Its rows are no separate evidence, so name what holds them together with --cluster"
+        refuse_repeats(rows, column, mend, "--cluster", column.name)
     training = training_table(rows, label, chosen, task, options)
     if training.truth.classes:
         _check_classes(training, may_lack_negatives=chosen.all_categories)
-    return finished(evaluate_fit(training, options), [table], options)
+    clusters = rows.series(by_name(rows, cluster[0])).to_numpy() if cluster else None
+    return finished(evaluate_fit(training, clusters, options), [table], options)
+
+
+def _ids_to_check(table: InputTable, chosen: TrainingColumns, options: FitOptions) -> list[Column]:
+    if options.cluster or chosen.all_categories:
+        return []
+    features = {column.place for column in chosen.features}
+    return [Column(table, at, Kind.TEXT) for at in table.named("id") if at not in features]
 
 
 def _check_classes(training: TrainingTable, may_lack_negatives: bool) -> None:

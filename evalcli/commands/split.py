@@ -1,7 +1,8 @@
 import os
 from typing import Any
 
-from evalcli.columns.checked import source_row
+from evalcli.columns.checked import CheckedRows, source_row
+from evalcli.columns.column import Column, Kind
 from evalcli.columns.reading import read_columns
 from evalcli.commands.common import finished, protect_inputs, undefined_is_nan
 from evalcli.errors import UsageError
@@ -13,6 +14,7 @@ from evalcli.options.commands import SplitOptions
 from evalcli.options.resolve import resolve
 from evalcli.results import SplitResult
 from evalcli.splitting.destination import STDOUT, added_columns, destination, write_file, write_folder
+from evalcli.splitting.repeats import leaves_repeats_open, refuse_repeats
 from evalcli.splitting.schemes import added_names, check_scheme, make_split
 from evalcli.splitting.strata import SplitColumns
 from evalcli.text import quoted
@@ -36,7 +38,7 @@ def execute(sources: list[Any], options: SplitOptions) -> SplitResult:
     target = destination(table, options, is_frame=not isinstance(sources[0], str | os.PathLike))
     protect_inputs(options, [table], outputs=[None if target == STDOUT else target])
     placing = SplitColumns(table, options, options)
-    placed = placing.place(read_columns(table, placing.required, options, placing.to_read))
+    placed = _placed(table, placing, options)
     population = placing.rows_to_split(placed)
     assignment, copier, rows = make_split(population, options), copier_for(table), table.rows
     kept = placed.series(source_row(table)).to_numpy() if placed.size < rows else None
@@ -50,6 +52,15 @@ def execute(sources: list[Any], options: SplitOptions) -> SplitResult:
     result.columns, result.output = added, None if target in (None, STDOUT) else str(target)
     result.notes[:0] = table.notes
     return finished(result, [table], options)
+
+
+def _placed(table: InputTable, placing: SplitColumns, options: SplitOptions) -> CheckedRows:
+    ids = [Column(table, at, Kind.TEXT) for at in table.named("id") if leaves_repeats_open(options)]
+    placed = placing.place(read_columns(table, placing.required, options, [*placing.to_read, *ids]))
+    for column in ids:
+        mend = "Keep its rows on one side with --group, split by --time, or say --no-group if they are independent"
+        refuse_repeats(placed, column, mend, "--group", column.name)
+    return placed
 
 
 def _refuse_clash(table: InputTable, names: list[str]) -> None:

@@ -4,7 +4,8 @@ from evalcli import limits
 from evalcli.columns.needs import Needs
 from evalcli.commands.common import finished, one_model_only, protect_inputs, undefined_is_nan
 from evalcli.errors import UsageError
-from evalcli.evaluation.sweep import evaluate_sweep, has_formula_for_bounds, is_swept
+from evalcli.evaluation.sweep import evaluate_sweep, has_formula_for_bounds
+from evalcli.evaluation.thresholds import is_swept
 from evalcli.gates.checking import needing_intervals
 from evalcli.gates.rules import FIELDS, INTERVAL_FIELDS, Rule, parse_rules, with_gated
 from evalcli.metrics.names import parse_measure, parse_measures

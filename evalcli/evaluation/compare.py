@@ -1,7 +1,7 @@
 """The result of `compare` on predictions."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from evalcli.errors import UsageError
 from evalcli.evaluation.cautions import cautions
@@ -13,7 +13,7 @@ from evalcli.gates.rules import TEST_FIELDS, Rule
 from evalcli.inference.scores import Scores
 from evalcli.metrics.record import Measure
 from evalcli.options.commands import CompareOptions
-from evalcli.results import CompareResult, Comparison, Gate, ModelScores, RunResult
+from evalcli.results import CompareResult, Comparison, ModelScores, RunResult
 from evalcli.tasks.loading import PredictionSet
 from evalcli.text import key_text, listed
 
@@ -41,7 +41,7 @@ def evaluate_compare(
     resamples = any(method.startswith("bootstrap") for method in methods)
     settings = input_settings(loaded, options) | slice_settings(options) | inference_settings(options, resamples)
     signed(result, settings, loaded)
-    result.gates = comparison_gates(result, models, rounds, rules, list(models)[1:])
+    result.gates = checking.check_gates(rules, result, gate_finder(result, models, rounds), list(models)[1:])
     return result, models
 
 
@@ -74,14 +74,10 @@ def _on_slices_passed_over(result: CompareResult) -> list[str]:
     ]
 
 
-def comparison_gates(
-    result: CompareResult | RunResult,
-    models: dict[str, Scores],
-    rounds: FoldDesign | None,
-    rules: Sequence[Rule],
-    gated: Sequence[str],
-) -> list[Gate]:
-    """Each rule for each gated model. The first of `models` is the baseline."""
+def gate_finder(
+    result: CompareResult | RunResult, models: dict[str, Scores], rounds: FoldDesign | None
+) -> Callable[[Rule, str], checking.Finding]:
+    """What a rule looks at for a model. The first of `models` is the baseline."""
     first, baseline = next(iter(models.items()))
     reference = checking.Reference(baseline.values, baseline.group_values if baseline.keys else {})
     tests = {(it.model, it.metric): it for it in result.comparisons}
@@ -95,4 +91,4 @@ def comparison_gates(
             return checking.read_value(rule, mean_value(models[name], rule.name, rounds), before)
         return checking.read_scores(rule, models[name], reference)
 
-    return checking.check_gates(rules, result, find, gated)
+    return find

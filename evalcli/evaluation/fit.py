@@ -1,51 +1,95 @@
 """The result of `fit`."""
 
+from typing import Any
+
+import numpy as np
+
+from evalcli.arrays import Array
+from evalcli.errors import UsageError
 from evalcli.evaluation.settings import signed
+from evalcli.formats.table import fold
+from evalcli.inference.draws import FEW_CLUSTERS, are_too_few
 from evalcli.models import concept
-from evalcli.models.design import INTERCEPT, design_of
+from evalcli.models.design import Design, design_of
 from evalcli.models.training_table import TrainingTable
 from evalcli.options.commands import FitOptions
-from evalcli.results import FitResult, GroupKey
-from evalcli.text import counted, key_text
+from evalcli.results import FitResult, GroupKey, VariableTest, number
+from evalcli.text import counted, key_text, listed, quoted
 
 _MOST_NAMED = 8
 
 
-def evaluate_fit(training: TrainingTable, options: FitOptions) -> FitResult:
+def evaluate_fit(training: TrainingTable, cluster: Array | None, options: FitOptions) -> FitResult:
     result = FitResult(rows=len(training.label.values), dropped=training.dropped, notes=list(training.notes))
     if options.model == "concept":
         _add_concept(result, training)
     else:
-        _add_coefficients(result, training, options)
-    penalty = {"penalty": options.penalty, "seed": options.seed} if options.penalty else {}
-    return signed(result, {"model": options.model} | penalty | training.settings() | {"level": options.level})
+        design = design_of(training.features, _references(training, options))
+        label = training.label.values if options.model == "linear" else training.is_positive.astype(float)
+        result.reference_levels = design.reference_levels
+        (_add_penalized if options.penalty else _add_likelihood)(result, design, label, cluster, options)
+    settings: dict[str, Any] = {"model": options.model} | training.settings() | {"level": options.level}
+    settings["columns"] |= {"cluster": options.cluster} if options.cluster else {}
+    return signed(result, settings | ({"penalty": options.penalty, "seed": options.seed} if options.penalty else {}))
 
 
-def _add_coefficients(result: FitResult, training: TrainingTable, options: FitOptions) -> None:
-    design, model = design_of(training.features), options.model or ""
-    label = training.label.values if model == "linear" else training.is_positive.astype(float)
-    result.reference_levels = design.reference_levels
-    if options.penalty:
-        from evalcli.models.penalized import fit_penalized
+def _references(training: TrainingTable, options: FitOptions) -> dict[str, str]:
+    """A column's name or a level may hold an = too."""
+    categories, chosen = [it.name for it in training.features if it.levels is not None], {}
+    for text in options.reference:
+        name = max((it for it in categories if fold(text).startswith(f"{fold(it)}=")), key=len, default=None)
+        if name is None:
+            those = f"Those are {listed(categories)}." if categories else "There is none."
+            raise UsageError(
+                f"--reference {quoted(text)} must be COL=LEVEL, for a column of categories. {those} "
+                "--categorical makes numbers into categories."
+            )
+        chosen[name] = text.split("=", name.count("=") + 1)[-1].strip()
+    return chosen
 
-        result.coefficients, result.fit, has_converged = fit_penalized(
-            design, label, model, options.penalty, options.seed
-        )
-        if not has_converged:
-            result.notes.append("The solver did not converge, so the estimates are approximate.")
-        result.verdict = _penalty_verdict(result, dict(zip(design.names, design.scales, strict=True)), options.penalty)
-        return
-    from evalcli.models.likelihood import fit_by_likelihood
 
-    result.coefficients, result.fit = fit_by_likelihood(design, label, model, options.level)
-    p_values = {name: it.p for name, it in result.coefficients.items() if name != INTERCEPT and it.p is not None}
-    sure = [name for name, p in p_values.items() if p < 1 - options.level]
-    unsure = [name for name in p_values if name not in sure]
-    findings = [
-        f"{verb} {_named(names)} from zero" for verb, names in (("tell", sure), ("cannot tell", unsure)) if names
-    ]
-    exact = "The fit is exact, so there is no noise to test against."
-    result.verdict = f"These rows {', but '.join(findings)}." if findings else exact
+def _add_penalized(result: FitResult, design: Design, label: Array, cluster: Array | None, options: FitOptions) -> None:
+    from evalcli.models.penalized import fit_penalized
+
+    assert options.model and options.penalty
+    result.coefficients, result.fit, has_converged = fit_penalized(
+        design, label, cluster, options.model, options.penalty, options.seed
+    )
+    if not has_converged:
+        result.notes.append("The solver did not converge, so the estimates are approximate.")
+    result.verdict = _penalty_verdict(result, dict(zip(design.names, design.scales, strict=True)), options.penalty)
+
+
+def _add_likelihood(
+    result: FitResult, design: Design, label: Array, cluster: Array | None, options: FitOptions
+) -> None:
+    from evalcli.models.coefficients import coefficients_of, uncertainty_of, variable_tests
+    from evalcli.models.likelihood import least_squares, two_classes
+
+    assert options.model
+    fitted = least_squares(design, label) if options.model == "linear" else two_classes(design, label, options.model)
+    fit = {"log_likelihood": fitted.log_likelihood, "aic": 2 * (len(fitted.params) - fitted.log_likelihood)}
+    result.fit = {name: number(value) for name, value in (fitted.goodness | fit).items()}
+    uncertainty = None if cluster is not None and are_too_few(np.bincount(cluster)) else uncertainty_of(fitted, cluster)
+    result.coefficients = coefficients_of(design, fitted, uncertainty, options.level, options.model == "logit")
+    if uncertainty:
+        result.variables = variable_tests(design, fitted, uncertainty)
+        result.verdict = _verdict(result.variables, options.level, uncertainty.is_clustered)
+    else:
+        result.verdict = f"No error or test would hold its level: {FEW_CLUSTERS}."
+
+
+def _verdict(variables: dict[str, VariableTest], level: float, is_clustered: bool) -> str:
+    sure = [name for name, it in variables.items() if it.p is not None and it.p < 1 - level]
+    unsure = [name for name, it in variables.items() if it.p is not None and name not in sure]
+    findings = [f"{verb} {_named(it)} from zero" for verb, it in (("tell", sure), ("cannot tell", unsure)) if it]
+    if untested := [name for name, it in variables.items() if it.p is None and is_clustered]:
+        findings.append(f"have too few clusters to test {_named(untested)}")
+    return (
+        f"These rows {', but '.join(findings)}."
+        if findings
+        else "The fit is exact, so there is no noise to test against."
+    )
 
 
 def _named(names: list[str]) -> str:

@@ -1,33 +1,32 @@
-"""The result of `run`: scoring what the models predict, comparing them, and naming the winner."""
+"""The result of `run`: comparing the trained models, and naming the winner and what to expect of it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from evalcli.arrays import Array
 from evalcli.engine.predictions import Predictions
-from evalcli.engine.tallies import Tallies
 from evalcli.errors import UsageError
-from evalcli.evaluation.compare import comparison_gates
+from evalcli.evaluation import summary
+from evalcli.evaluation.cautions import on_few_clusters
+from evalcli.evaluation.compare import gate_finder
 from evalcli.evaluation.comparisons import FoldDesign, compare_models, fold_design, mean_value
+from evalcli.evaluation.judge import Judge
 from evalcli.evaluation.settings import inference_settings, signed
 from evalcli.evaluation.verdict import verdict
 from evalcli.gates import checking
-from evalcli.gates.rules import Rule
+from evalcli.gates.rules import WORDS, Rule
 from evalcli.inference.scores import Scores
-from evalcli.metrics.families import PAIRS, PROBABILITY, RANKING
+from evalcli.inference.selection import expected_of_best
+from evalcli.metrics.families import PAIRS, RANKING
 from evalcli.metrics.record import Measure
-from evalcli.models.learner import Predicted
-from evalcli.models.training import Scorer, Trial
+from evalcli.models.training import Trained
 from evalcli.models.training_table import TrainingTable
 from evalcli.options.commands import RunOptions
-from evalcli.options.models import Params
-from evalcli.results import RunResult, TrainedModel, as_json_value, number
+from evalcli.results import MetricValues, RunResult, TrainedModel, as_json_value, number
 from evalcli.splitting.schemes import scheme_settings
 from evalcli.splitting.split import Round
-from evalcli.tasks.record import Model
 from evalcli.text import rounded
 
 
@@ -36,66 +35,39 @@ def is_one_test_set(options: RunOptions) -> bool:
     return options.loo or not (options.kfold or options.repeats > 1 or (options.bootstrap or 0) > 1)
 
 
-class Judge:
-    def __init__(self, training: TrainingTable, measures: list[Measure]) -> None:
-        self.training, self.measures = training, measures
-
-    def scorer(self) -> Scorer:
-        first = self.measures[0]
-        return Scorer(
-            lambda *trial: float(first.merit(Tallies(self.predictions(*trial)).value(first)[0])),
-            lambda *trial: Scores(self.predictions(*trial), self.measures).values,
-        )
-
-    def predictions(self, name: str, rows: Array, predicted: Predicted) -> Predictions:
-        model = Model(name, self.training.predictions(rows, **predicted._asdict()))
-        self.training.task.complete_trained(model, self.training.truth)
-        for measure in self.measures:
-            family = measure.family
-            if not model.predictions.has(*family.reads) or (family is PROBABILITY and not model.has_probabilities):
-                raise UsageError(
-                    f"The model {name} gives no {family.needs}, which {measure.text} needs. Choose other 'metrics'."
-                )
-        return model.predictions
-
-    def held_out(self, name: str, trials: Sequence[Trial]) -> tuple[Predictions, Array]:
-        """All of a model's test predictions, with a group for each round; and the rows that they are for."""
-        rows = np.concatenate([trial.rows for trial in trials])
-        columns = zip(*(trial.predicted for trial in trials), strict=True)
-        joined = Predicted(*(None if any(it is None for it in parts) else np.concatenate(parts) for parts in columns))
-        group = pl.Series(np.repeat(np.arange(len(trials)), [len(trial.rows) for trial in trials]))
-        return replace(self.predictions(name, rows, joined).with_columns(group=group), groups=len(trials)), rows
-
-
 def evaluate_run(
     judge: Judge,
-    trials: dict[str, list[Trial]],
-    params: dict[str, Params],
+    trained: dict[str, Trained],
     rounds: list[Round],
-    clusters: Array | None,
+    groups: Array | None,
     rules: Sequence[Rule],
     options: RunOptions,
 ) -> RunResult:
-    held = {name: judge.held_out(name, own) for name, own in trials.items()}
-    rows = next(iter(held.values()))[1]
+    rows = next(iter(trained.values())).tested_rows
     design = None if is_one_test_set(options) else _design(rounds, rows)
-    keys = [{"round": each.name} for each in rounds] if design else []
-    models = {}
-    for name, (predictions, _) in held.items():
-        if not design:
-            predictions = predictions.pooled()
-            if clusters is not None:
-                predictions = predictions.with_columns(cluster=pl.Series(clusters[rows]))
-        models[name] = Scores(predictions, judge.measures, keys)
-    trained = [_trained(name, scores, trials[name], params[name], design) for name, scores in models.items()]
-    winner = _winner(trained, judge.measures[0])
-    result = RunResult(models=trained, comparisons=compare_models(models, design, options), winner=winner.name)
+    held = {name: judge.held_out(name, own.tests) for name, own in trained.items()}
+    if not design:
+        held = {name: _pooled(it, None if groups is None else groups[rows]) for name, it in held.items()}
+    measures, keys = judge.measures_for(list(held.values())), [{"round": each.name} for each in rounds if design]
+    models = {name: Scores(predictions, measures, keys) for name, predictions in held.items()}
+    listed = [_listed(name, scores, trained[name], design) for name, scores in models.items()]
+    candidates = _candidates(listed, measures[0])
+    if options.validation and len(candidates) > 1:
+        winner, expected = _chosen_on_validation(candidates, trained, models, measures[0])
+    else:
+        winner, expected = _chosen_on_tests(
+            candidates, held, measures, rows if groups is None else groups[rows], options
+        )
+    comparisons = compare_models(models, design, options)
+    result = RunResult(models=listed, comparisons=comparisons, winner=winner.name, winner_test=expected)
     result.rows, result.dropped = len(judge.training.label.values), judge.training.dropped
-    result.estimate, result.notes = _estimate(options, len(rounds)), _notes(result, judge.measures, options)
-    result.verdict = _verdict(result, winner, judge.measures[0].text, design, options)
-    models[winner.name].add_intervals(checking.needing_intervals(rules), options)
-    result.gates = comparison_gates(result, models, design, rules, [winner.name])
-    return signed(result, _settings(judge.training, result, options))
+    result.no_skill = _no_skill(judge.training, models[winner.name])
+    result.estimate = _estimate(options, len(rounds))
+    result.notes = _notes(result, measures, options) + on_few_clusters(models[winner.name])
+    result.verdict = _verdict(result, winner, measures[0].text, design, options)
+    signed(result, _settings(judge.training, result, options))
+    _add_gates(result, winner, models, design, rules, options)
+    return result
 
 
 def _design(rounds: list[Round], rows: Array) -> FoldDesign:
@@ -103,24 +75,95 @@ def _design(rounds: list[Round], rows: Array) -> FoldDesign:
     return fold_design(repeats, len(rounds) // repeats, len(rows), len(np.unique(rows)))
 
 
-def _trained(name: str, scores: Scores, trials: list[Trial], params: Params, design: FoldDesign | None) -> TrainedModel:
+def _pooled(predictions: Predictions, clusters: Array | None) -> Predictions:
+    return predictions.pooled() if clusters is None else predictions.pooled().with_columns(cluster=pl.Series(clusters))
+
+
+def _listed(name: str, scores: Scores, own: Trained, design: FoldDesign | None) -> TrainedModel:
     return TrainedModel(
         name,
-        {text: number(np.array([trial.train[text] for trial in trials], float).mean()) for text in scores.measures},
+        {text: number(np.array([it.train[text] for it in own.trials], float).mean()) for text in scores.measures},
         {text: mean_value(scores, text, design) for text in scores.measures},
         {text: scores.across(text).std for text in scores.measures} if design else {},
-        as_json_value(params),
+        as_json_value(own.final.params),
+        own.final.threshold,
     )
 
 
-def _winner(models: list[TrainedModel], first: Measure) -> TrainedModel:
-    """In a tie, the earlier."""
+def _candidates(models: list[TrainedModel], first: Measure) -> list[TrainedModel]:
     if not (defined := [model for model in models if model.test[first.text] is not None]):
         raise UsageError(
             f"No winner can be chosen: {first.text} is undefined for every model in some round ({first.undefined}). "
             "Use fewer folds, or put another metric first."
         )
-    return max(defined, key=lambda model: first.merit(model.test[first.text]))
+    return defined
+
+
+def _chosen_on_tests(
+    models: list[TrainedModel], held: dict[str, Predictions], measures: list[Measure], unit: Array, options: RunOptions
+) -> tuple[TrainedModel, MetricValues]:
+    """In a tie, the earlier."""
+    winner = max(models, key=lambda model: measures[0].merit(model.test[measures[0].text]))
+    if len(models) == 1:
+        return winner, dict(winner.test)
+    reported = np.array([list(model.test.values()) for model in models], float)
+    expected = expected_of_best([held[model.name] for model in models], reported, measures, unit, options)
+    values: MetricValues = {}
+    for measure, value in zip(measures, expected.tolist(), strict=True):
+        own = winner.test[measure.text]
+        is_same = own is None or np.isclose(value, own, rtol=1e-9, atol=0)
+        # Resampling noise must not add to the flattery.
+        if is_same or (measure is measures[0] and measure.merit(value) > measure.merit(own)):
+            values[measure.text] = own
+        else:
+            values[measure.text] = number(np.clip(value, *measure.metric.range))
+    return winner, values
+
+
+def _chosen_on_validation(
+    models: list[TrainedModel], trained: dict[str, Trained], scores: dict[str, Scores], first: Measure
+) -> tuple[TrainedModel, MetricValues]:
+    """One round's validation rows are another's test rows, so each round is scored on a choice of its own."""
+    merits = np.array([[trial.validation[first.text] for trial in trained[it.name].trials] for it in models], float)
+    if np.isnan(merits).all(0).any():
+        raise UsageError(
+            f"No winner can be chosen: {first.text} is undefined on a validation part ({first.undefined})."
+        )
+    merits = np.nan_to_num(first.merit(merits), nan=-np.inf)
+    chosen = [scores[models[place].name] for place in merits.argmax(0)]
+    expected = {
+        text: number(np.mean([own.grouped.value(measure)[each] for each, own in enumerate(chosen)]))
+        for text, measure in chosen[0].measures.items()
+    }
+    return models[merits.mean(1).argmax()], expected
+
+
+def _no_skill(training: TrainingTable, scores: Scores) -> MetricValues:
+    blind = training.task.blind_models(scores.pooled)
+    measures = [it for it in scores.measures.values() if it.family in blind and not (it.metric.is_count or it.at)]
+    return summary.no_skill(blind, measures)
+
+
+def _add_gates(
+    result: RunResult,
+    winner: TrainedModel,
+    models: dict[str, Scores],
+    design: FoldDesign | None,
+    rules: Sequence[Rule],
+    options: RunOptions,
+) -> None:
+    """Whatever a rule looks at moves as the winner's value does to `winner_test`. A p-value is adjusted already."""
+    models[winner.name].add_intervals(checking.needing_intervals(rules), options)
+    as_tested = gate_finder(result, models, design)
+
+    def find(rule: Rule, name: str) -> checking.Finding:
+        found, own, expected = as_tested(rule, name), winner.test[rule.name], result.winner_test[rule.name]
+        is_against_itself = rule.field.startswith("diff") and winner is result.models[0]
+        if found.value is None or own is None or own == expected or is_against_itself or rule.field in ("p", *WORDS):
+            return found
+        return found._replace(value=None if expected is None else expected + (found.value - own))
+
+    result.gates = checking.check_gates(rules, result, find, [winner.name])
 
 
 def _estimate(options: RunOptions, rounds: int) -> str:
@@ -140,22 +183,28 @@ def _notes(result: RunResult, measures: list[Measure], options: RunOptions) -> l
     ]
     if options.loo and any(measure.family in (RANKING, PAIRS) for measure in measures):
         notes.append("An AUC pooled under leave-one-out is biased low: leaving a row out moves the model away from it.")
-    if len(result.models) > 2:
-        notes.append("The winner is the best of several on these same tests, which flatters its result a little.")
     return notes
 
 
 def _verdict(
     result: RunResult, winner: TrainedModel, metric: str, design: FoldDesign | None, options: RunOptions
 ) -> str:
-    headline = f"Winner: {winner.name}, with {metric} {rounded(winner.test[metric] or 0)}."
+    expected, own = (rounded(values[metric] or 0) for values in (result.winner_test, winner.test))
+    headline = f"Winner: {winner.name}, with {metric} {expected}"
+    if options.validation and len(result.models) > 1:
+        headline = f"Winner on the validation rows: {winner.name}, with {metric} {expected} on the test rows"
+    elif expected != own:
+        headline += f" to expect; being the best of {len(result.models)} flatters its {own}"
     tests = [it for it in result.comparisons if it.metric == metric]
-    own = [it for it in tests if it.model == winner.name] or sorted(tests, key=lambda it: -(it.p or 0))[:1]
-    return f"{headline} {verdict(own, options.level, 'These rounds' if design else 'These rows')}" if own else headline
+    shown = [it for it in tests if it.model == winner.name] or sorted(tests, key=lambda it: -(it.p or 0))[:1]
+    evidence = "These rounds" if design else "These rows"
+    return f"{headline}. {verdict(shown, options.level, evidence)}" if shown else f"{headline}."
 
 
 def _settings(training: TrainingTable, result: RunResult, options: RunOptions) -> dict[str, object]:
     settings = training.settings()
     settings["columns"] |= {role: name for role in ("group", "time") if (name := getattr(options, role))}
-    resamples = any(it.test == "bootstrap" for it in result.comparisons)
+    if options.threshold:
+        settings["threshold"] = options.threshold[0] if len(options.threshold) == 1 else list(options.threshold)
+    resamples = len(result.models) > 1 and (not options.validation or is_one_test_set(options))
     return settings | scheme_settings(options) | inference_settings(options, resamples)

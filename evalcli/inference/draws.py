@@ -41,8 +41,13 @@ def in_batches(work: Callable[[RandomState, int], Array], width: int, options: I
 def has_too_few_clusters(predictions: Predictions) -> bool:
     if not predictions.has("cluster"):
         return False
-    mass = np.bincount(predictions.array("cluster"), predictions.array("mass")).astype(float)
-    return not mass.sum() ** 2 / np.square(mass).sum() > FEWEST_CLUSTERS - 0.5
+    return are_too_few(np.bincount(predictions.array("cluster"), predictions.array("mass")))
+
+
+def are_too_few(cluster_sizes: Array) -> bool:
+    """By Kish's effective number."""
+    sizes = cluster_sizes.astype(float)
+    return not sizes.sum() ** 2 / np.square(sizes).sum() > FEWEST_CLUSTERS - 0.5
 
 
 class DrawnUnits:

@@ -25,6 +25,15 @@ def wilson(share: Array, trials: Array, level: float) -> Ends:
     )
 
 
+def clopper_pearson(share: Array, trials: Array, level: float) -> Ends:
+    from scipy.special import betaincinv
+
+    def low(hits: Array) -> Array:
+        return np.where(hits > 0, betaincinv(hits, trials - hits + 1, (1 - level) / 2), 0)
+
+    return low(share * trials), 1 - low((1 - share) * trials)
+
+
 def on_logit_scale(value: Array, variance: Array, level: float) -> Ends:
     logit, half = np.log(value / (1 - value)), normal_quantile(level) * np.sqrt(variance) / (value * (1 - value))
     return sigmoid(logit - half), sigmoid(logit + half)

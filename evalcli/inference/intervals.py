@@ -76,12 +76,15 @@ def _wilson(tallies: Tallies, measure: Measure, level: float) -> formulas.Ends:
     return formulas.wilson(tallies.value(measure), tallies.totals**2 / squared.totals, level)
 
 
-def _ap(tallies: Tallies, measure: Measure, options: Inference) -> list[Interval | None]:
+def _ap(tallies: Tallies, measure: Measure, options: Inference) -> list[Interval]:
+    """Both take the AP for a share of the positives."""
     ap, positives = tallies.value(measure), _class_sizes(tallies, measure)[0]
     boyd = _listed(formulas.on_logit_scale(ap, ap * (1 - ap) / positives, options.level), "logit")
-    if_perfect = _listed(formulas.wilson(ap, positives, options.level), "wilson")
-    found = [other if it.reason else it for it, other in zip(boyd, if_perfect, strict=True)]
-    return [it if size >= _POSITIVES_FOR_BOYD else None for it, size in zip(found, positives, strict=True)]
+    needs_exact = (positives < _POSITIVES_FOR_BOYD) | (ap > 1 - TOLERANCE)
+    if not needs_exact.any():
+        return boyd
+    exact = _listed(formulas.clopper_pearson(ap, positives, options.level), "clopper_pearson")
+    return [other if is_needed else own for own, other, is_needed in zip(boyd, exact, needs_exact, strict=True)]
 
 
 def _auc(tallies: Tallies, measure: Measure, options: Inference) -> list[Interval]:

@@ -35,7 +35,7 @@ class CommandLearner:
     def fit_predict(self, tuned: dict[str, Any], train: Array, tests: list[Array]) -> list[Predicted]:
         return [self._run(tuned, train, test, None) for test in tests]
 
-    def save(self, tuned: dict[str, Any], path: Path) -> None:
+    def save(self, tuned: dict[str, Any], threshold: float | None, path: Path) -> None:
         if any("{model}" in word for word in self.spec.command):
             everything = np.arange(len(self.cells))
             self._run(tuned, everything, everything, path)

@@ -1,27 +1,37 @@
 """From features to a design matrix, and a well-conditioned basis for it."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from evalcli import limits
-from evalcli.arrays import Array
+from evalcli.arrays import Array, chunks
 from evalcli.errors import UsageError
 from evalcli.models.training_table import Feature
-from evalcli.text import listed, quoted
+from evalcli.progress import tracked
+from evalcli.text import listed, nearest, quoted
 
 INTERCEPT = "intercept"
+_RUN_CELLS = 1 << 18
 _EPSILON = np.finfo(float).eps
 
 
 class Design(NamedTuple):
-    """Columns are centred and scaled. A category has a 0/1 column for each level but its first."""
+    """Columns are centred and scaled. A category has a 0/1 column for each level but its reference."""
 
     names: list[str]
     matrix: Array  # ones, then the columns
     means: Array
     scales: Array
     reference_levels: dict[str, str]
+    terms_of: dict[str, slice]  # for each feature, its places in the matrix
+
+    @property
+    def runs(self) -> list[slice]:
+        """The rows, in runs that each take no more than a moment."""
+        rows, width = self.matrix.shape
+        return chunks(rows, max(_RUN_CELLS // width, 2 * width))
 
     @property
     def columns(self) -> Array:
@@ -34,25 +44,22 @@ class Design(NamedTuple):
         return matrix
 
 
-def design_of(features: list[Feature]) -> Design:
-    rows, terms, references = len(features[0].values), {}, {}
+def design_of(features: list[Feature], chosen_references: Mapping[str, str]) -> Design:
+    rows, references, terms_of = len(features[0].values), {}, {}
+    terms: dict[str, tuple[Array, int | None]] = {}
     for feature in features:
+        start = len(terms) + 1
         if feature.levels is None:
             terms[f"{feature.name} (column)" if feature.name == INTERCEPT else feature.name] = feature.values, None
-            continue
-        first, *others = np.unique(feature.values).tolist()
-        if len(others) >= min(rows // 2, limits.DESIGN_COLUMNS) and len(others) > 10:
-            raise UsageError(
-                f"Column {quoted(feature.name)} is text with {len(others) + 1:,} different values in {rows:,} rows, "
-                "like an id. Leave it out with --exclude.",
-                ["--exclude", feature.name],
-            )
-        references[feature.name] = feature.levels[first]
-        terms |= {f"{feature.name}[{feature.levels[code]}]": (feature.values, code) for code in others or [first]}
+        else:
+            first, *others = _levels(feature, feature.levels, chosen_references.get(feature.name))
+            references[feature.name] = feature.levels[first]
+            terms |= {f"{feature.name}[{feature.levels[code]}]": (feature.values, code) for code in others or [first]}
+        terms_of[feature.name] = slice(start, len(terms) + 1)
     limits.check(len(terms), limits.DESIGN_COLUMNS, "terms")
     matrix, means, scales = np.empty((rows, len(terms) + 1), order="F"), np.empty(len(terms)), np.empty(len(terms))
     matrix[:, 0] = 1
-    for place, (name, (values, code)) in enumerate(terms.items()):
+    for place, (name, (values, code)) in enumerate(tracked(terms.items(), "Preparing", len(terms))):
         column = matrix[:, place + 1]
         column[:] = values if code is None else values == code
         if column.min() == column.max():
@@ -64,22 +71,43 @@ def design_of(features: list[Feature]) -> Design:
             raise UsageError(f"The values of {quoted(name)} are too large or too small to compute with. Rescale them.")
         column -= means[place]
         column /= scales[place]
-    return Design(list(terms), matrix, means, scales, references)
+    return Design(list(terms), matrix, means, scales, references, terms_of)
 
 
-def orthogonal_basis(design: Design) -> tuple[Array, Array]:
-    """Orthonormal columns that span the design's matrix, and the matrix that turns coefficients on them into those
-    on the design. Fitting on these keeps the digits that X'X would lose. The basis overwrites the design's matrix."""
-    from scipy import linalg
-
-    rows, width = design.columns.shape
-    if rows <= width + 1:
+def _levels(feature: Feature, levels: list[str], reference: str | None) -> list[int]:
+    """The codes that occur, with that of the reference first."""
+    codes, rows = np.unique(feature.values).tolist(), len(feature.values)
+    if len(codes) > max(min(rows // 2, limits.DESIGN_COLUMNS), 11):
         raise UsageError(
-            f"{rows:,} rows cannot estimate {width + 1:,} coefficients. Use fewer --features, or a --penalty."
+            f"Column {quoted(feature.name)} is text with {len(codes):,} different values in {rows:,} rows, "
+            "like an id. Leave it out with --exclude.",
+            ["--exclude", feature.name],
         )
-    basis, triangle = linalg.qr(design.matrix, mode="economic", overwrite_a=True, check_finite=False)
-    _refuse_collinear(design, triangle / np.sqrt(rows))
-    return basis, linalg.solve_triangular(triangle, np.eye(width + 1))
+    present = [levels[code] for code in codes]
+    if reference is not None and reference not in present:
+        raise UsageError(
+            f"--reference names {quoted(reference)}, but the levels of {quoted(feature.name)} are "
+            f"{listed(present)}.{nearest(reference, present)}"
+        )
+    return sorted(codes, key=lambda code: levels[code] != reference)
+
+
+def qr_triangle(matrix: Array) -> Array:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
+def triangle_of(design: Design, *beside: Array) -> tuple[Array, Array]:
+    """R of the QR factorisation of the matrix, with any further columns beside it; and the matrix that turns
+    coefficients on Q into those on the design."""
+    rows, width = design.matrix.shape
+    if rows <= width:
+        raise UsageError(f"{rows:,} rows cannot estimate {width:,} coefficients. Use fewer --features, or a --penalty.")
+    triangle = np.empty((0, width + len(beside)))
+    for run in tracked(design.runs, "Factorising", len(design.runs)):
+        more = np.column_stack([design.matrix[run], *(column[run] for column in beside)])
+        triangle = qr_triangle(np.vstack([triangle, more]))
+    _refuse_collinear(design, triangle[:width, :width] / np.sqrt(rows))
+    return triangle, np.linalg.inv(triangle[:width, :width])
 
 
 def _refuse_collinear(design: Design, triangle: Array) -> None:

@@ -80,5 +80,7 @@ class EstimatorLearner:
         self.warnings = sorted({*self.warnings, *warnings})
         return [Predicted(*output) for output in outputs]
 
-    def save(self, tuned: dict[str, Any], path: Path) -> None:
-        self.workers.ask(self.spec, "save", self.spec.estimator, self.spec.params | tuned, self.spec.scale, str(path))
+    def save(self, tuned: dict[str, Any], threshold: float | None, path: Path) -> None:
+        self.workers.ask(
+            self.spec, "save", self.spec.estimator, self.spec.params | tuned, self.spec.scale, threshold, str(path)
+        )

@@ -18,5 +18,5 @@ class Learner(Protocol):
     def fit_predict(self, tuned: dict[str, Any], train: Array, tests: list[Array]) -> list[Predicted]:
         """Train on some rows, and predict each set of other rows."""
 
-    def save(self, tuned: dict[str, Any], path: Path) -> None:
-        """Train on all rows, and store the model at the path if it can be stored."""
+    def save(self, tuned: dict[str, Any], threshold: float | None, path: Path) -> None:
+        """Train on all rows, and store the model at the path if it can be stored. An estimator keeps the threshold."""

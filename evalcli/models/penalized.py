@@ -16,6 +16,7 @@ from evalcli.options.shared import Scheme
 from evalcli.progress import tracked
 from evalcli.results import Coefficient, MetricValues, number
 from evalcli.splitting.schemes import make_split
+from evalcli.splitting.split import Split
 from evalcli.splitting.strata import RowsToSplit, Strata
 
 FOLDS = 5
@@ -23,7 +24,7 @@ _STRENGTHS = 40
 
 
 def fit_penalized(
-    design: Design, label: Array, model: str, penalty: str, seed: int
+    design: Design, label: Array, cluster: Array | None, model: str, penalty: str, seed: int
 ) -> tuple[dict[str, Coefficient], MetricValues, bool]:
     """Also says whether the final fit converged."""
     is_linear, columns = model == "linear", design.columns
@@ -32,7 +33,9 @@ def fit_penalized(
         raise UsageError("The label varies too little to choose a penalty by cross-validation.")
     first, last = (strongest * 1.001, strongest * 1e-4) if penalty == "lasso" else (1e3, 1e-5)
     strengths = np.geomspace(first, last, _STRENGTHS)
-    losses = _cross_validate(columns, label, is_linear, penalty, strengths, seed)
+    strata = None if is_linear else Strata(label.astype(np.uint8), [])
+    split = make_split(RowsToSplit(len(label), strata, True, cluster), Scheme(kfold=FOLDS, seed=seed))
+    losses = _cross_validate(columns, label, is_linear, penalty, strengths, split)
     chosen = _choose(losses, penalty)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
@@ -65,11 +68,11 @@ def _choose(losses: Array, penalty: str) -> int:
     return int((means <= means[best] + margin).argmax())
 
 
-def _cross_validate(columns: Array, label: Array, is_linear: bool, penalty: str, strengths: Array, seed: int) -> Array:
-    strata = None if is_linear else Strata(label.astype(np.uint8), [])
-    split = make_split(RowsToSplit(len(label), strata, is_stratified=True), Scheme(kfold=FOLDS, seed=seed))
+def _cross_validate(
+    columns: Array, label: Array, is_linear: bool, penalty: str, strengths: Array, split: Split
+) -> Array:
     losses = []
-    for each in tracked(split.rounds(), "Tuning", FOLDS):
+    for each in split.rounds():
         train, test, scaler = each.counts("train"), each.counts("test"), StandardScaler()
         trained, tested, truth = scaler.fit_transform(columns[train]), scaler.transform(columns[test]), label[test]
         with warnings.catch_warnings():
@@ -95,6 +98,6 @@ def _path(
         model = LogisticRegression(
             l1_ratio=int(is_lasso), solver=solver, warm_start=True, tol=tolerance, max_iter=2000, random_state=0
         )
-    for strength in strengths:
+    for strength in tracked(strengths, "Tuning", len(strengths)):
         setting = {"alpha": strength if is_lasso else strength * rows} if is_linear else {"C": 1 / (strength * rows)}
         yield model.set_params(**setting).fit(columns, label)

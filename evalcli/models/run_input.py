@@ -14,9 +14,12 @@ from evalcli.columns.missing import complete_rows, first_word, refuse_faults
 from evalcli.columns.needs import Needs
 from evalcli.columns.outputs import kept_values
 from evalcli.columns.reading import as_numbers, read_columns
+from evalcli.errors import UsageError
 from evalcli.formats.table import InputTable
-from evalcli.models.training_table import Feature, TrainingTable, choose_columns, training_table
+from evalcli.models import leaks
+from evalcli.models.training_table import Feature, TrainingTable, choose_columns, left_out, training_table
 from evalcli.options.commands import RunOptions
+from evalcli.splitting.repeats import leaves_repeats_open, refuse_repeats
 from evalcli.splitting.strata import RowsToSplit, SplitColumns
 from evalcli.tasks.record import Evidence
 from evalcli.tasks.registry import decide_task, declared_task, label_kind, na_words
@@ -37,13 +40,22 @@ class RunInput(NamedTuple):
 
 
 def read_run_input(table: InputTable, options: RunOptions, needs: Needs, with_cells: bool) -> RunInput:
-    chosen = choose_columns(table, options, reserved=[options.id, options.group, options.time])
+    id_like = leaks.id_columns(table)
+    reserved = [
+        options.id,
+        options.group,
+        options.time,
+        *(table.columns[at] for at in id_like + leaks.split_columns(table)),
+    ]
+    chosen = choose_columns(table, options, reserved)
     placing, declared = SplitColumns(table, options, options), declared_task(options.task, needs)
     first_labels = DistinctValues(table.head(chosen.label))
     label = Column(table, chosen.label, label_kind(declared, first_labels, options.drop_missing))
     ids, groups = roles.find_id(table, options.id), table.index(options.group, "--group") if options.group else None
     written = [*(it.place for it in chosen.features), chosen.label] if with_cells else []
-    texts = {at: Column(table, at, Kind.TEXT) for at in (*written, ids, groups) if at is not None}
+    known = {chosen.label, *(it.place for it in chosen.features)}
+    may_repeat = [at for at in (ids, *id_like) if at is not None and at not in known and leaves_repeats_open(options)]
+    texts = {at: Column(table, at, Kind.TEXT) for at in (*written, *may_repeat, ids, groups) if at is not None}
     rows = read_columns(
         table, [label], options, [*chosen.features, *placing.to_read, *texts.values()], na=na_words(declared)
     )
@@ -54,26 +66,45 @@ def read_run_input(table: InputTable, options: RunOptions, needs: Needs, with_ce
     if label.kind is not task.outcome:
         rows, label = as_numbers(rows, [label]), label.read_as(task.outcome)
         rows = complete_rows(rows, [label], options.drop_missing)
-    training = training_table(rows, label, chosen, task, options)
-    cells = [
-        _plain(rows.series(texts[at].expr), feature)
-        for at, feature in zip(written, [*training.features, training.label], strict=False)
-    ]
-    own_ids, notes = _ids(rows, table, None if ids is None else texts[ids], bool(options.group))
+    for at in may_repeat:
+        _refuse_repeated_id(rows, texts[at])
+    training, population = training_table(rows, label, chosen, task, options), placing.rows_to_split(rows)
+    if not options.features:
+        _remove_leaks(training, population, options)
+    written_as = {table.columns[at]: texts[at].expr for at in written}
+    cells = [_plain(rows.series(written_as[it.name]), it) for it in (*training.features, training.label) if with_cells]
+    own_ids, notes = _ids(rows, table, None if ids is None else texts[ids])
     group_names = None if groups is None else rows.series(texts[groups].expr)
-    population = placing.rows_to_split(rows)
     return RunInput(training, population, own_ids, group_names, pl.DataFrame(cells), training.notes + notes)
 
 
-def _ids(rows: CheckedRows, table: InputTable, column: Column | None, is_grouped: bool) -> tuple[pl.Series, list[str]]:
+def _refuse_repeated_id(rows: CheckedRows, ids: Column) -> None:
+    mend = (
+        f"A model could pass the test by remembering it. Keep its rows on one side with the line 'group: {ids.name}' "
+        "in the config; or say 'no_group: true' if they are independent, or name the column in 'features'"
+    )
+    refuse_repeats(rows, ids, mend, "--group", ids.name)
+
+
+def _remove_leaks(training: TrainingTable, population: RowsToSplit, options: RunOptions) -> None:
+    if names := [it.name for it in training.features if leaks.names_the_rows(it)]:
+        training.features = [it for it in training.features if it.name not in names]
+        training.notes.append(f"{left_out(names)} They only number or name the rows.")
+        if not training.features:
+            raise UsageError(f"No feature columns are left to learn from. {training.notes[-1]}")
+    # A lone feature was plainly meant.
+    if len(training.features) > 1:
+        leaks.refuse_giveaways(training.label, training.features, population.groups, options.exclude)
+
+
+def _ids(rows: CheckedRows, table: InputTable, column: Column | None) -> tuple[pl.Series, list[str]]:
     numbers = rows.series(source_row(table)) + 1
     if column is None:
         return numbers, []
     ids = rows.series(column.expr)
     if first_repeat(ids) is None and not (ids == "").any():
         return ids, []
-    leak = "" if is_grouped else " If rows with one id belong together, keep them on one side with 'group'."
-    return numbers, [f"Ids are repeated or empty, so held-out predictions are numbered by row.{leak}"]
+    return numbers, ["Ids are repeated or empty, so held-out predictions are numbered by row."]
 
 
 def _plain(cells: pl.Series, feature: Feature) -> pl.Series:

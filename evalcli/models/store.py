@@ -14,10 +14,10 @@ from evalcli.arrays import Array
 from evalcli.engine.predictions import Predictions
 from evalcli.errors import UsageError
 from evalcli.files import staged, writing
-from evalcli.models.learner import Learner
 from evalcli.models.own_files import CARD, digest, own_files
 from evalcli.models.run_input import RunInput
-from evalcli.options.models import ModelSpec, Params
+from evalcli.models.training import Contestant, Tuning
+from evalcli.options.models import ModelSpec
 from evalcli.results import as_json_value
 from evalcli.splitting.split import Round
 
@@ -61,11 +61,11 @@ def held_out_table(predictions: Predictions, rows: Array, data: RunInput, rounds
 def store(
     out: Path,
     tables: dict[str, pl.DataFrame],
-    winner: ModelSpec,
-    learner: Learner,
-    tuned: Params,
+    contestant: Contestant,
+    tuning: Tuning,
     facts: dict[str, Any],
 ) -> list[str]:
+    winner = contestant.spec
     model = out / _model_file(winner)
     drafts: dict[Path, Path] = {}
     with writing(out):
@@ -76,12 +76,13 @@ def store(
         for name, table in tables.items():
             drafts[out / f"{name}.csv"] = draft = stack.enter_context(staged(out / f"{name}.csv"))
             table.write_csv(draft)
-        learner.save(tuned, saved := card.with_name("model"))
+        contestant.learner.save(tuning.params, tuning.threshold, saved := card.with_name("model"))
         if saved.is_file():
             drafts[model] = stack.enter_context(staged(model))
             shutil.move(saved, drafts[model])
         recipe = {"estimator": winner.estimator} if winner.estimator else {"command": winner.command}
-        details: dict[str, Any] = {"name": winner.name, **recipe, "params": winner.params | tuned}
+        details: dict[str, Any] = {"name": winner.name, **recipe, "params": winner.params | tuning.params}
+        details["threshold"] = tuning.threshold
         details["file"] = model.name if model in drafts else None
         digests = {path.name: digest(draft) for path, draft in drafts.items()}
         card.write_text(json.dumps(as_json_value(details | facts | {"sha256": digests}), indent=2) + "\n")

@@ -1,8 +1,10 @@
 """The honest procedure: whatever is chosen or fitted in a round sees that round's training rows only."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import partial
+from itertools import starmap
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from evalcli.models.learner import Learner, Predicted
 from evalcli.options.commands import RunOptions
 from evalcli.options.models import ModelSpec, Params
 from evalcli.options.shared import Scheme
+from evalcli.options.values import BEST
 from evalcli.parallel import in_parallel
 from evalcli.progress import tracked
 from evalcli.results import MetricValues
@@ -20,76 +23,124 @@ from evalcli.splitting.split import Round
 from evalcli.splitting.strata import RowsToSplit
 
 
-class Scorer(NamedTuple):
-    """Both take a model's name, some rows, and its predictions for them."""
+class Tested(NamedTuple):
+    rows: Array
+    predicted: Predicted
 
-    merit: Callable[[str, Array, Predicted], float]  # higher is better; NaN if undefined
-    values: Callable[[str, Array, Predicted], MetricValues]
+
+class Scorer(Protocol):
+    """Each takes a model's name."""
+
+    def merit(self, name: str, tested: Tested) -> float:
+        """Higher is better; NaN if undefined."""
+
+    def values(self, name: str, tested: Tested) -> MetricValues: ...
+
+    def cut(self, name: str, tested: Tested, threshold: float | None) -> Tested:
+        """With the classes that a threshold predicts; with None, the model's own."""
+
+    def best_threshold(self, name: str, folds: Sequence[Tested]) -> float | None:
+        """None for a model that gives no scores."""
+
+
+class Tuning(NamedTuple):
+    params: Params
+    threshold: float | None
 
 
 class Trial(NamedTuple):
     """One model in one round."""
 
     train: MetricValues
-    rows: Array
-    predicted: Predicted
+    validation: MetricValues
+    test: Tested
+
+
+class Trained(NamedTuple):
+    trials: list[Trial]
+    final: Tuning  # as tuned on all rows
+
+    @property
+    def tests(self) -> list[Tested]:
+        return [trial.test for trial in self.trials]
+
+    @property
+    def tested_rows(self) -> Array:
+        return np.concatenate([test.rows for test in self.tests])
+
+
+class Contestant(NamedTuple):
+    spec: ModelSpec
+    learner: Learner
+    threshold: float | str | None  # None for the model's own classes
 
 
 @dataclass
 class Trainer:
-    learners: list[tuple[ModelSpec, Learner]]
+    contestants: list[Contestant]
     population: RowsToSplit
     scorer: Scorer
     options: RunOptions
 
-    def train(self, rounds: list[Round]) -> tuple[dict[str, list[Trial]], dict[str, Params]]:
-        """Each model's trial in each round, and its parameters as tuned on all rows."""
-
-        def task(job: tuple[Round | None, ModelSpec, Learner]) -> Trial | Params:
-            each, spec, learner = job
-            if each:
-                return self._trial(each, spec, learner)
-            return self._tuned(spec, learner, np.ones(self.population.rows, np.uint8))
+    def train(self, rounds: list[Round]) -> dict[str, Trained]:
+        def task(job: tuple[Round | None, Contestant]) -> Trial | Tuning:
+            each, model = job
+            return self._trial(each, model) if each else self._tuned(model, np.ones(self.population.rows, np.uint8))
 
         # Round by round, so that a broken model shows in the first moments.
-        jobs = [(each, spec, learner) for each in (*rounds, None) for spec, learner in self.learners]
-        trials: dict[str, list[Trial]] = {spec.name: [] for spec, _ in self.learners}
-        params: dict[str, Params] = {}
+        jobs = [(each, model) for each in (*rounds, None) for model in self.contestants]
+        trials: dict[str, list[Trial]] = {model.spec.name: [] for model in self.contestants}
+        trained = {}
         outcomes = tracked(in_parallel(task, jobs, self.options.jobs), "Training", len(jobs))
-        for (_, spec, _), outcome in zip(jobs, outcomes, strict=True):
+        for (_, model), outcome in zip(jobs, outcomes, strict=True):
             if isinstance(outcome, Trial):
-                trials[spec.name].append(outcome)
+                trials[model.spec.name].append(outcome)
             else:
-                params[spec.name] = outcome
-        return trials, params
+                trained[model.spec.name] = Trained(trials[model.spec.name], outcome)
+        return trained
 
-    def _trial(self, each: Round, spec: ModelSpec, learner: Learner) -> Trial:
+    def _trial(self, each: Round, model: Contestant) -> Trial:
         train, validation, test = each.rows("train"), each.rows("validation"), each.rows("test")
+        on_validation: MetricValues = {}
         if len(validation):
-            tuned = self._best(spec, learner, lambda: iter([(train, validation)]))
+            tuning = self._best(model, lambda: iter([(train, validation)]))
+            if len(self.contestants) > 1:
+                on_validation = self.scorer.values(model.spec.name, *self._tested(model, tuning, train, [validation]))
             train = np.union1d(train, validation)
         else:
-            tuned = self._tuned(spec, learner, each.counts("train"))
-        on_train, on_test = learner.fit_predict(tuned, train, [train, test])
-        return Trial(self.scorer.values(spec.name, train, on_train), test, on_test)
+            tuning = self._tuned(model, each.counts("train"))
+        on_train, on_test = self._tested(model, tuning, train, [train, test])
+        return Trial(self.scorer.values(model.spec.name, on_train), on_validation, on_test)
 
-    def _tuned(self, spec: ModelSpec, learner: Learner, counts: Array) -> Params:
-        return self._best(spec, learner, lambda: inner_folds(self.population, counts, self.options))
+    def _tested(self, model: Contestant, tuning: Tuning, train: Array, tests: list[Array]) -> list[Tested]:
+        outputs = zip(tests, model.learner.fit_predict(tuning.params, train, tests), strict=True)
+        return [self.scorer.cut(model.spec.name, Tested(*it), tuning.threshold) for it in outputs]
 
-    def _best(self, spec: ModelSpec, learner: Learner, folds: Callable[[], Iterator[tuple[Array, Array]]]) -> Params:
-        """The first of the candidates with the best mean."""
-        if len(spec.candidates) == 1:
-            return spec.candidates[0]
+    def _tuned(self, model: Contestant, counts: Array) -> Tuning:
+        return self._best(model, lambda: inner_folds(self.population, counts, self.options))
 
-        def merit(params: Params, train: Array, test: Array) -> float:
-            return self.scorer.merit(spec.name, test, learner.fit_predict(params, train, [test])[0])
+    def _best(self, model: Contestant, folds: Callable[[], Iterator[tuple[Array, Array]]]) -> Tuning:
+        """The first of the candidates with the best mean, each at its own best threshold if that is tuned too."""
+        name, fixed = model.spec.name, None if isinstance(model.threshold, str) else model.threshold
+        tunings = [Tuning(params, fixed) for params in model.spec.candidates]
+        if len(tunings) == 1 and model.threshold != BEST:
+            return tunings[0]
 
-        merits = np.array([[merit(it, train, test) for it in spec.candidates] for train, test in folds()])
+        def on_fold(train: Array, test: Array) -> Iterable[Tested]:
+            return (self._tested(model, it, train, [test])[0] for it in tunings)
+
+        tried: Iterable[Iterable[Tested]] = starmap(on_fold, folds())
+        if model.threshold == BEST:
+            by_candidate = list(zip(*map(list, tried), strict=True))
+            cuts = [self.scorer.best_threshold(name, own) for own in by_candidate]
+            tunings = [Tuning(it.params, cut) for it, cut in zip(tunings, cuts, strict=True)]
+            tried = (map(partial(self.scorer.cut, name), fold, cuts) for fold in zip(*by_candidate, strict=True))
+        merits = np.array([[self.scorer.merit(name, it) for it in fold] for fold in tried])
         # A fold that can judge no candidate is left out. A candidate that is undefined elsewhere loses.
         merits = merits[~np.isnan(merits).all(1)]
         if not len(merits):
-            raise UsageError(f"{spec.name} cannot be tuned: the first metric is undefined on every inner fold.")
-        return spec.candidates[int(np.nan_to_num(merits.mean(0), nan=-np.inf).argmax())]
+            raise UsageError(f"{name} cannot be tuned: the first metric is undefined on every inner fold.")
+        return tunings[int(np.nan_to_num(merits.mean(0), nan=-np.inf).argmax())]
 
 
 def inner_folds(population: RowsToSplit, counts: Array, options: RunOptions) -> Iterator[tuple[Array, Array]]:

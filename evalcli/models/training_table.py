@@ -1,7 +1,7 @@
 """A table to learn from: a label, and features that are numbers or categories."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -58,6 +58,7 @@ class TrainingTable:
 class TrainingColumns(NamedTuple):
     label: int
     features: list[Column]
+    categories: set[int]  # the places of those that are categories, whatever they hold
     all_categories: bool  # as for concept learning, which can also do with one class
     notes: list[str]
 
@@ -84,9 +85,15 @@ def choose_columns(
         f"The config's {role} column is not applied here." for role in ("weight", "count", "cluster") if role in others
     ]
     if unasked:
-        notes.append(f"Not used unless 'features' names them: {listed(table.columns[at] for at in sorted(unasked))}.")
-    columns = [Column(table, at, Kind.CATEGORIES if all_categories else _feature_kind(table, at)) for at in features]
-    return TrainingColumns(label, columns, all_categories, table.notes + notes)
+        notes.append(left_out(table.columns[at] for at in sorted(unasked)))
+    categories = {table.index(name, "--categorical") for name in options.categorical}
+    categories.update(at for at in features if all_categories or table.stored_type(at) in (pl.Categorical, pl.Enum))
+    columns = [Column(table, at, Kind.CATEGORIES if at in categories else _feature_kind(table, at)) for at in features]
+    return TrainingColumns(label, columns, categories, all_categories, table.notes + notes)
+
+
+def left_out(names: Iterable[str]) -> str:
+    return f"Not used unless 'features' names them: {listed(names)}."
 
 
 def _check_features(table: InputTable, features: list[int]) -> None:
@@ -99,14 +106,10 @@ def _check_features(table: InputTable, features: list[int]) -> None:
         raise UsageError(f"{listed(dates)} holds times, which are neither numbers nor categories. See --exclude.")
 
 
-def _is_stored_as_category(table: InputTable, index: int) -> bool:
-    return table.stored_type(index) in (pl.Categorical, pl.Enum)
-
-
 def _feature_kind(table: InputTable, index: int) -> Kind:
     values = DistinctValues(table.head(index))
     holds_numbers = bool(values.real) and (values.numbers == values.real or values.is_continuous)
-    return Kind.NUMBERS if holds_numbers and not _is_stored_as_category(table, index) else Kind.CATEGORIES
+    return Kind.NUMBERS if holds_numbers else Kind.CATEGORIES
 
 
 def training_table(
@@ -124,12 +127,12 @@ def training_table(
         learned = task_to_learn(task, classes, label.name)
         task, truth = learned, learned.truth_of(classes, options.positive)
     own = Feature(label.name, rows.series(truth.values(rows, label)).to_numpy(), list(truth.names) or None)
-    features = _features(rows, chosen.features, options.decimal, chosen.all_categories)
+    features = _features(rows, chosen.features, options.decimal, chosen.categories)
     return TrainingTable(task, truth, own, features, label.table.rows - rows.size, chosen.notes)
 
 
-def _features(rows: CheckedRows, columns: list[Column], decimal: str | None, all_categories: bool) -> list[Feature]:
-    described = [_described(rows, column, decimal, all_categories) for column in columns]
+def _features(rows: CheckedRows, columns: list[Column], decimal: str | None, categories: set[int]) -> list[Feature]:
+    described = [_described(rows, column, decimal, column.place in categories) for column in columns]
     frame = rows.frame.select(values.alias(str(at)) for at, (values, _) in enumerate(described)).collect()
     return [
         Feature(column.name, values.to_numpy(), levels)
@@ -144,11 +147,10 @@ def _described(
         return column.expr, None
     names = rows.names[column]
     values = DistinctValues(names)
-    may_be_numbers = not (as_category or _is_stored_as_category(column.table, column.place))
-    if may_be_numbers and {name.lower() for name in values.real} <= {"true", "false"}:
+    if not as_category and {name.lower() for name in values.real} <= {"true", "false"}:
         truths = names.str.to_lowercase().replace_strict({"true": 1.0, "false": 0.0}, default=None)
         return looked_up(truths.cast(pl.Float64), column.expr), None
-    if may_be_numbers and values.numbers == values.real:
+    if not as_category and values.numbers == values.real:
         return looked_up(to_numbers(names, decimal or decimal_evidence(sorted(values.real))[0]), column.expr), None
     levels = sorted(set(names.filter(~missing_names(rows, column))), key=natural_key)
     places = {level: place for place, level in enumerate(levels)}

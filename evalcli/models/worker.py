@@ -22,6 +22,9 @@ MOST_LEVELS = 100
 # What pandas reads as missing, so that the saved model treats raw rows as it treated these.
 _MISSING_LEVELS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "None")
 
+_NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]+)?")
+_SEEDS = {"random_state", "random_seed", "seed"}
+
 Output = tuple[Array | None, Array | None, Array | None]
 
 
@@ -29,7 +32,8 @@ class Session:
     def load(self, features: list[Any], label: Array, classes: list[str], positive: int | None, seed: int) -> None:
         self.frame = pd.DataFrame({name: _raw(values, levels) for name, values, levels in features})
         self.numbers = [name for name, _, levels in features if levels is None]
-        self.categories = [name for name, _, levels in features if levels is not None]
+        self.codes = [name for name, _, levels in features if levels and all(map(_NUMBER.fullmatch, levels))]
+        self.categories = [name for name in self.frame if name not in {*self.numbers, *self.codes}]
         self.classes = pd.Index(_as_pandas_reads(classes))
         self.target = np.array(self.classes.tolist())[label] if classes else label
         self.positive, self.seed = 1 if positive is None else positive, seed % 2**32
@@ -54,15 +58,43 @@ class Session:
             warnings.simplefilter("always")
             # Copies, since an estimator may write to its input.
             inputs = [matrix.copy() for matrix in self._prepare([train, *tests], scale)]
-            estimator = self._build(name, params)
-            estimator.fit(inputs[0], self.target[train])
+            estimator = self._fitted(name, params, inputs[0], self.target[train])
             outputs = [self._predict(estimator, matrix) for matrix in inputs[1:]]
         return outputs, [f"{it.category.__name__}: {str(it.message).strip().partition(chr(10))[0]}" for it in caught]
 
-    def save(self, name: str, params: dict[str, Any], scale: bool, path: str) -> None:
-        pipeline = Pipeline([("prepare", self._preparation(scale)), ("model", self._build(name, params))])
+    def save(self, name: str, params: dict[str, Any], scale: bool, threshold: float | None, path: str) -> None:
+        preparation = self._preparation(scale)
+        inputs = preparation.fit_transform(self.frame)
+        model = self._fitted(name, params, inputs, self.target)
+        if threshold is not None:
+            model = self._cut_at(threshold, model).fit(inputs, self.target)
         with open(path, "wb") as file:
-            pickle.dump(pipeline.fit(self.frame, self.target), file)
+            pickle.dump(Pipeline([("prepare", preparation), ("model", model)]), file)
+
+    def _cut_at(self, threshold: float, model: Any) -> Any:
+        from sklearn.frozen import FrozenEstimator
+        from sklearn.model_selection import FixedThresholdClassifier
+
+        positive = self.classes.tolist()[self.positive]
+        return FixedThresholdClassifier(FrozenEstimator(model), threshold=threshold, pos_label=positive)
+
+    def _fitted(self, name: str, params: dict[str, Any], inputs: Array, target: Array) -> Any:
+        """A model gets the user's own class names, on which parameters such as class_weight rely. One that refuses
+        them, as XGBoost does, is wrapped in a committee of one, which turns them into 0 to k - 1 and back."""
+        estimator = self._build(name, params)
+        try:
+            estimator.fit(inputs, target)
+            return estimator
+        except Exception as error:
+            if not len(self.classes) or set(target.tolist()) == set(range(len(set(target.tolist())))):
+                raise
+            from sklearn.ensemble import VotingClassifier
+
+            voting = "soft" if hasattr(estimator, "predict_proba") else "hard"
+            try:
+                return VotingClassifier([("model", self._build(name, params))], voting=voting).fit(inputs, target)
+            except Exception:
+                raise error from None
 
     def _build(self, name: str, params: dict[str, Any]) -> Any:
         module, _, class_name = name.rpartition(".")
@@ -70,22 +102,36 @@ class Session:
         if not (inspect.isclass(kind) and hasattr(kind, "fit")):
             raise TypeError(f"{name} is not a class with a fit method")
         np.random.seed(self.seed)
-        seeded = {"random_state": self.seed} if "random_state" in inspect.signature(kind).parameters else {}
-        return kind(**(seeded | params))
+        # XGBoost's classes pass most parameters on to their base class.
+        taken = {it for base in kind.__mro__ for it in inspect.signature(vars(base).get("__init__", kind)).parameters}
+        own = inspect.signature(kind).parameters
+        taken = taken if any(it.kind is it.VAR_KEYWORD for it in own.values()) else set(own)
+        # CatBoost would leave a folder of logs behind.
+        defaults: dict[str, Any] = {"allow_writing_files": False}
+        if _SEEDS.isdisjoint(params):
+            defaults["random_state"] = self.seed
+        # The margins of pairs of classes are no scores of classes. The predicted classes are the same either way.
+        mended = {"decision_function_shape": "ovr"} if "decision_function_shape" in params else {}
+        return kind(**{key: value for key, value in defaults.items() if key in taken} | params | mended)
 
     def _preparation(self, scale: bool) -> ColumnTransformer:
         """Library parts only, so that the saved model loads without evalcli."""
+        as_floats = FunctionTransformer(np.asarray, kw_args={"dtype": float})
+        one_hot = OneHotEncoder(handle_unknown="ignore", max_categories=MOST_LEVELS, sparse_output=False)
         numbers = make_pipeline(
-            FunctionTransformer(np.asarray, kw_args={"dtype": float}),
-            SimpleImputer(strategy="median", keep_empty_features=True),
+            as_floats,
+            SimpleImputer(strategy="median", keep_empty_features=True, add_indicator=True),
             StandardScaler(with_mean=scale, with_std=scale),
         )
         categories = make_pipeline(
             FunctionTransformer(np.asarray, kw_args={"dtype": str}),
             FunctionTransformer(np.char.strip),
-            OneHotEncoder(handle_unknown="ignore", max_categories=MOST_LEVELS, sparse_output=False),
+            one_hot,
         )
-        return ColumnTransformer([("numbers", numbers, self.numbers), ("categories", categories, self.categories)])
+        # pandas reads the code 1 as 1.0 where a column has gaps.
+        codes = make_pipeline(as_floats, one_hot)
+        kinds = [("numbers", numbers, self.numbers), ("categories", categories, self.categories)]
+        return ColumnTransformer([*kinds, ("codes", codes, self.codes)])
 
     def _prepare(self, row_sets: list[Array], scale: bool) -> list[Array]:
         """Fitted on the first set alone. The last result is kept, since all candidates of a tuning share it."""
@@ -122,6 +168,8 @@ class Session:
 
     def _by_class(self, estimator: Any, values: Array, if_unseen: float) -> Array:
         """The model orders its columns its own way, and may not have seen every class."""
+        if values.shape != (len(values), len(estimator.classes_)):
+            raise ValueError(f"the model's scores have the shape {values.shape}, and not a column for each class")
         arranged = np.full((len(values), len(self.classes)), if_unseen)
         arranged[:, self._codes(np.asarray(estimator.classes_))] = values
         return arranged

@@ -6,7 +6,7 @@ from typing import Any
 
 from evalcli.options import shared, values
 from evalcli.options.declare import option
-from evalcli.options.shared import column, gate_option, interval_option, output_option
+from evalcli.options.shared import column, gate_option, interval_option, metric_option, output_option
 from evalcli.options.values import choice, switch, whole
 
 
@@ -71,6 +71,12 @@ class CompareOptions(
 class RunOptions(shared.Inference, shared.Scheme, shared.FeatureOptions, shared.TaskOptions):
     data: Path | None = option("The table to learn from.", Path, "FILE")
     models: Any = option("The models, by name.", config_only=True)
+    threshold: tuple[float | str, ...] = metric_option(
+        "Where to cut the scores: a number, best (tuned), or own (the model's classes). One, or one for each model.",
+        values.cut,
+        "X",
+        many=True,
+    )
     inner_folds: int = option("Folds for tuning, inside each training part.", whole(2, 100), "K", default=5)
     jobs: int = option("Rounds to run at once.", whole(1, 256), "N", default=1)
     out: Path | None = output_option("A folder for held-out predictions and the refitted winner.", Path, "DIR")
@@ -81,6 +87,8 @@ class FitOptions(shared.Level, shared.Seeded, shared.FeatureOptions):
         "linear, logit, probit or concept.", choice("linear", "logit", "probit", "concept"), "MODEL"
     )
     penalty: str | None = option("ridge or lasso, tuned by cross-validation.", choice("ridge", "lasso"), "KIND")
+    reference: tuple[str, ...] = option("The level that others are set against.", str, "COL=LEVEL", many=True)
+    cluster: str | None = column("Rows that belong together, such as one patient's. Errors and tests allow for that.")
 
 
 COMMANDS: dict[str, type[shared.Output]] = {

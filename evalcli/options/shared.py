@@ -146,6 +146,7 @@ class SizedSlices(Sliced):
 class FeatureOptions(Positive, Labelled):
     features: tuple[str, ...] = column("The input columns. Without it, all others.", many=True, commas=True)
     other_roles: Any = option("Columns that the config gives to flags of other commands.", config_only=True)
+    categorical: tuple[str, ...] = column("Columns whose numbers are codes, not amounts.", many=True, commas=True)
     exclude: tuple[str, ...] = column("Columns that are not inputs.", many=True, commas=True)
 
 
@@ -164,7 +165,8 @@ class Scheme(Seeded):
         "Keep this column's shares in every part. A class label is used without asking.", many=True, rivals="strata"
     )
     no_stratify: bool = scheme_option("Do not stratify on the label.", switch, rivals="strata")
-    group: str | None = column("Keep rows with the same value on one side.")
+    group: str | None = column("Keep rows with the same value on one side.", rivals="groups")
+    no_group: bool = scheme_option("Split row by row, though an id is repeated.", switch, rivals="groups")
     time: str | None = column("Train on earlier rows and test on later ones.")
     time_format: str | None = input_option("How times are spelled, such as %d/%m/%Y.", str, "FORMAT")
     gap: int = scheme_option("Leave out this many distinct times before each tested part.", whole(0), "N", default=0)

@@ -8,6 +8,7 @@ from decimal import Decimal
 
 from evalcli.text import PLAIN_NUMBER
 
+BEST, OWN = "best", "own"
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -21,6 +22,15 @@ def number(text: str) -> float:
     if not PLAIN_NUMBER.fullmatch(text) or not math.isfinite(float(text)):
         raise ValueError("a number, such as 0.5")
     return float(text)
+
+
+def cut(text: str) -> float | str:
+    if text.lower() in (BEST, OWN):
+        return text.lower()
+    try:
+        return number(text)
+    except ValueError:
+        raise ValueError(f"a number, {BEST} or {OWN}") from None
 
 
 def not_negative(text: str) -> float:

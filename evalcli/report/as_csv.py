@@ -104,6 +104,7 @@ def _records(result: results.Result) -> list[dict[str, Any]]:
                     "train": it.train[name],
                     "test": value,
                     "test_std": it.test_std.get(name),
+                    "winner_test": result.winner_test[name] if it.name == result.winner else None,
                 }
                 for it in result.models
                 for name, value in it.test.items()

@@ -118,6 +118,7 @@ def run_blocks(result: RunResult, with_curves: bool) -> Iterator[Block]:
             "test": [shown(model.test[name]) for model, name in cells],
             "test std": ["" if (std := model.test_std.get(name)) is None else shown(std) for model, name in cells],
             "test - train": [gap(model.train[name], model.test[name]) for model, name in cells],
+            "no skill": [_no_skill(result, name) if model is result.models[0] else "" for model, name in cells],
         },
         result.estimate,
         names=2,
@@ -127,12 +128,17 @@ def run_blocks(result: RunResult, with_curves: bool) -> Iterator[Block]:
     if result.comparisons:
         yield _comparisons(result, result.comparisons)
     for model in result.models:
-        if model.params:
-            yield Paragraph(
-                f"{model.name}, tuned on all rows: {', '.join(f'{name}={it}' for name, it in model.params.items())}"
-            )
+        tuned = [f"{name}={it}" for name, it in model.params.items()]
+        if model.threshold is not None and model.threshold != result.settings.get("threshold"):
+            tuned.append(f"threshold={model.threshold:.4g}")
+        if tuned:
+            yield Paragraph(f"{model.name}, tuned on all rows: {', '.join(tuned)}")
     if result.files:
         yield Paragraph(f"Wrote {', '.join(result.files)}")
+
+
+def _no_skill(result: RunResult, metric: str) -> str:
+    return "" if (value := result.no_skill.get(metric)) is None else shown(value)
 
 
 def fit_blocks(result: FitResult, with_curves: bool) -> Iterator[Block]:
@@ -140,17 +146,22 @@ def fit_blocks(result: FitResult, with_curves: bool) -> Iterator[Block]:
         yield from _concept(result, result.version_space)
         return
     alpha = 1 - result.settings["level"]
-    unsure = [it.p is not None and it.p >= alpha for it in result.coefficients.values()]
-    yield _coefficients(result, unsure)
-    if any(unsure):
-        yield Paragraph(f"? marks what these rows cannot tell from zero (p >= {alpha:g}).")
+    doubted = [it for it in result.variables.values() if it.p is not None and it.p >= alpha]
+    unsure = {term for it in doubted for term in it.terms}
+    yield _coefficients(result, [term in unsure for term in result.coefficients])
+    by_ratio = result.settings["model"] != "linear" and "cluster" not in result.settings["columns"]
+    if any(by_ratio or it.df > 1 for it in result.variables.values()):
+        yield _variables(result, by_ratio, alpha)
+    if unsure:
+        yield Paragraph(f"? marks a variable that these rows cannot tell from zero (p >= {alpha:g}).")
     if result.reference_levels:
         yield Paragraph(f"Reference levels: {key_text(result.reference_levels)}")
     yield Paragraph(", ".join(f"{name} {shown(value)}" for name, value in result.fit.items() if value is not None))
 
 
 def _coefficients(result: FitResult, unsure: list[bool]) -> TextTable:
-    terms, statistic = result.coefficients.values(), "t" if result.settings["model"] == "linear" else "z"
+    terms = result.coefficients.values()
+    statistic = "t" if result.settings["model"] == "linear" or "cluster" in result.settings["columns"] else "z"
     dropped = [result.settings.get("penalty") == "lasso" and it.estimate == 0 for it in terms]
     columns = {
         "term": list(result.coefficients),
@@ -159,14 +170,42 @@ def _coefficients(result: FitResult, unsure: list[bool]) -> TextTable:
         statistic: ["" if it.statistic is None else f"{it.statistic:.2f}" for it in terms],
         "p": ["" if it.p is None else p_value(it.p) for it in terms],
         "": ["?" if is_unsure else "" for is_unsure in unsure],
-        _level(result): ["" if it.low is None else f"{_slope(it.low)} to {_slope(it.high)}" for it in terms],
-        "odds ratio": [_slope(it.odds_ratio) for it in terms],
+        **(_odds_ratios(result) if result.settings["model"] == "logit" else _spans(result)),
         " ": ["dropped" if is_dropped else "" for is_dropped in dropped],
     }
     table = from_columns(columns)
     faint = [row for row in range(len(terms)) if unsure[row] or dropped[row]]
     table.tones = {(row, at): "faint" for row in faint for at in range(len(table.header))}
     return table
+
+
+def _spans(result: FitResult) -> dict[str, list[str]]:
+    return {_level(result): [_slope_span(it.low, it.high) for it in result.coefficients.values()]}
+
+
+def _odds_ratios(result: FitResult) -> dict[str, list[str]]:
+    """One column, so that a narrow screen never parts a ratio from its interval."""
+    terms = result.coefficients.values()
+    if all(it.low is None for it in terms):
+        return {"odds ratio": [_slope(it.odds_ratio) for it in terms]}
+    cells = [f"{_slope(it.odds_ratio)} ({_slope_span(it.odds_ratio_low, it.odds_ratio_high)})" for it in terms]
+    return {f"odds ratio ({_level(result)})": cells}
+
+
+def _slope_span(low: float | None, high: float | None) -> str:
+    return "" if low is None else f"{_slope(low)} to {_slope(high) or 'inf'}"
+
+
+def _variables(result: FitResult, by_ratio: bool, alpha: float) -> TextTable:
+    tests = result.variables.values()
+    columns = {
+        "variable": list(result.variables),
+        "df": [f"{it.df:,}" for it in tests],
+        "chi-square" if by_ratio else "F": ["" if it.statistic is None else f"{it.statistic:,.2f}" for it in tests],
+        "p": ["none" if it.p is None else p_value(it.p) for it in tests],
+        "": ["?" if it.p is not None and it.p >= alpha else "" for it in tests],
+    }
+    return from_columns(columns, "Each variable as a whole" + (" (likelihood ratio)" if by_ratio else ""))
 
 
 def _slope(value: float | None) -> str:

@@ -31,6 +31,7 @@ _SENSELESS = (
     ("loo", "stratify", "each round tests one row or group"),
     ("bootstrap", "repeats", "--bootstrap already says how many samples to draw"),
     ("stratify", "no_stratify", "they say the opposite"),
+    ("group", "no_group", "they say the opposite"),
 )
 _DEPENDENT = (("validation", "holdout"), ("gap", "time"), ("time_format", "time"))
 

@@ -25,7 +25,7 @@ _MOST_CLASSES_TO_GUESS = 300
 class Classification(Task):
     outcome = Kind.CLASSES
     families = (CLASSES, RANKING, PAIRS, PROBABILITY)
-    training_metric = "accuracy"
+    training_metrics = ("auc", "balanced_accuracy", "accuracy")
 
     @abstractmethod
     def truth_of(self, classes: Classes, positive: str | None) -> Truth: ...

@@ -70,7 +70,8 @@ class Task(ABC):
     outcome: Kind  # what the truth is read as
     na: NaWords = NaWords.AMONG_NUMBERS_AND_PAIRS  # once the task is declared
     families: tuple[Family, ...]
-    training_metric: str  # what `run` picks its winner by
+    # `run` picks its winner by the first that the models allow, and always reports the last.
+    training_metrics: tuple[str, ...]
 
     @property
     def has_scores(self) -> bool:

@@ -17,7 +17,7 @@ class Regression(Task):
     name = "regression"
     outcome = Kind.NUMBERS
     families = (REGRESSION,)
-    training_metric = "rmse"
+    training_metrics = ("rmse",)
 
     def applies(self, evidence: Evidence) -> bool:
         labels, outputs = evidence.labels, evidence.outputs
