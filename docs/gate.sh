@@ -6,5 +6,5 @@ set -eu
 # Both files hold predictions for the same test rows, with the columns id, label and score.
 evalcli compare "$1" "$2" \
     --require 'auc >= 0.9' \
-    --require 'auc.diff_high >= 0' \
+    --require 'auc not worse' \
     --report report.md --report report.xml --report report.html

@@ -131,10 +131,12 @@ def _chosen_on_validation(
         )
     merits = np.nan_to_num(first.merit(merits), nan=-np.inf)
     chosen = [scores[models[place].name] for place in merits.argmax(0)]
-    expected = {
-        text: number(np.mean([own.grouped.value(measure)[each] for each, own in enumerate(chosen)]))
-        for text, measure in chosen[0].measures.items()
-    }
+    expected = dict(chosen[0].values)
+    if len(chosen) > 1:
+        expected = {
+            text: number(np.mean([own.group_values[text][each] for each, own in enumerate(chosen)]))
+            for text in expected
+        }
     return models[merits.mean(1).argmax()], expected
 
 

@@ -40,9 +40,9 @@ def expected_of_best(
     resamples = min(options.resamples, max(_RESAMPLED_ROWS // models[0].size, _FEWEST_RESAMPLES))
     found = in_batches(score, units.width, options.changed(resamples=resamples))
     # Each model varies round its reported value, which over folds is a mean and not the pooled value.
-    found = np.nan_to_num(found - _mean(found)[..., None]) + reported.T[[0, *range(len(measures))], :, None]
-    chosen = measures[0].merit(found[0]).argmax(0)
-    return _mean(found[1:, chosen, np.arange(resamples)])
+    deviations = found - _mean(found)[..., None]
+    in_bag, left_out = np.nan_to_num(deviations[0]) + reported[:, :1], deviations[1:] + reported.T[..., None]
+    return _mean(left_out[:, measures[0].merit(in_bag).argmax(0), np.arange(resamples)])
 
 
 def _mean(values: Array) -> Array:
