@@ -192,6 +192,8 @@ MARGINS = {
     "200 positives in 400, 2% lost": design(worse([1, 1], 0.02), 400),
     "a class of 5% among four, 15% lost": design(worse([40, 30, 25, 5], 0.15), 600),
     "each row five times, as a cluster": design(worse([7, 3], 0.06, copies=5), 200, cluster="c"),
+    "gains and losses, 100 positives in 1,000 †": design(partial(d.churning, shares=[9, 1], changed=0.2), 1000),
+    "the same, ten unequal classes in 300 †": design(partial(d.churning, shares=TEN_CLASSES, changed=0.3), 300),
     "power: equal models, 100 positives, margin 0.05": design(worse([9, 1], 0), 1000),
 }
 SLICES = {

@@ -78,6 +78,14 @@ def slightly_worse(random, rows, shares, lost, copies=1):
     return pl.concat([frame] * copies)
 
 
+def churning(random, rows, shares, changed):
+    """The other model answers this share of the rows anew, and is right less often."""
+    label = random.choice(len(shares), rows, p=np.array(shares) / sum(shares))
+    wrong = (label + random.integers(1, len(shares), (2, rows))) % len(shares)
+    pred, anew = np.where(random.random((2, rows)) < [[0.85], [0.7]], label, wrong)
+    return pl.DataFrame({"label": label, "pred": pred, "other": np.where(random.random(rows) < changed, anew, pred)})
+
+
 def sliced(random, sizes, share=0.3, first_auc=0.84):
     """In the first slice the other model has this AUC, and elsewhere both have 0.84."""
     parts = [binary(random, rows, share, 0.84, 0.84 if place else first_auc) for place, rows in enumerate(sizes)]

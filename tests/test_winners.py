@@ -163,9 +163,9 @@ def test_margins_of_pairs_are_not_read_as_scores_of_classes(classes):
 def test_row_numbers_ids_and_split_columns_are_left_out_and_named():
     frame = table().sort("label")
     frame = frame.with_columns(nr=np.arange(100) * 3 // 2, caseID=np.arange(100) * 97, fold=np.arange(100) % 5)
-    frame = frame.with_columns(file=pl.format("img{}.png", "nr"), paid=np.arange(100) % 2)
+    frame = frame.with_columns(file=pl.format("img{}.png", "nr"), paid=np.arange(100) % 2, customer=pl.col("x0") > 0)
     result = evalcli.run(data=frame, kfold=2, models={"tree": TREE})
-    assert result.settings["columns"]["features"] == ["x0", "x1", "x2", "x3", "x4", "x5", "paid"]
+    assert result.settings["columns"]["features"] == ["x0", "x1", "x2", "x3", "x4", "x5", "paid", "customer"]
     assert all(f"'{name}'" in " ".join(result.notes) for name in ("nr", "caseID", "fold", "file"))
 
 
@@ -209,7 +209,7 @@ def visits(name):
     return pl.concat([table(40).with_columns(pl.Series(name, np.arange(40) * 31))] * 30)
 
 
-@pytest.mark.parametrize("name", ["id", "patient_id", "PatientID", "userid"])
+@pytest.mark.parametrize("name", ["id", "patient_id", "PatientID", "userid", "patient", "patient_nbr"])
 @pytest.mark.parametrize("options", [{}, {"features": "x0,x1"}])
 def test_an_id_that_repeats_stops_a_run(name, options):
     with pytest.raises(evalcli.UsageError, match=f"row 41.*'group: {name}'"):

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from evalcli.arrays import Array
+from evalcli.columns.class_names import DistinctValues
 from evalcli.errors import UsageError
 from evalcli.formats.table import InputTable
 from evalcli.models.training_table import Feature
@@ -14,7 +15,8 @@ from evalcli.splitting.shuffle import Chance, Purpose
 from evalcli.text import listed
 
 # As patient_id, patientID, "Patient ID", id_patient and subject.id; but not paid, or valid.
-_ID = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|mrn)$|^id[\W_]|^(?:patient|subject|user|customer)_?id$)|[a-z]I[dD]$")
+_ID = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|mrn)$|^id[\W_])|[a-z]I[dD]$")
+_PERSON = re.compile(r"(?:patient|subject|participant|user|customer)[\W_]?(?:id|no|nr|nbr|number)?", re.IGNORECASE)
 _ADDED_BY_SPLIT = re.compile(r"(?:new_)?(?:fold|split|draws)(?:_\d+)?")
 _FEWEST_NUMBERED_ROWS = 10
 _SAMPLED_ROWS = 50_000
@@ -24,7 +26,16 @@ _FEWEST_CHANGES = 10
 
 
 def id_columns(table: InputTable) -> list[int]:
-    return [at for at, name in enumerate(table.columns) if _ID.search(name)]
+    def names_people(at: int) -> bool:
+        """A column of yes and no says whether someone is a patient, and not which."""
+        values = DistinctValues(table.head(at))
+        return not (values.pair and values.count == 2)
+
+    return [
+        at
+        for at, name in enumerate(table.columns)
+        if _ID.search(name) or (_PERSON.fullmatch(name) and names_people(at))
+    ]
 
 
 def split_columns(table: InputTable) -> list[int]:
