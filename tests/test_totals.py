@@ -100,6 +100,11 @@ def test_coarse_numbers_round_zero_are_data():
         assert evalcli.score(frame, metrics="mae").rows == 30
 
 
+def test_class_numbers_that_happen_to_add_up_twice_are_data():
+    classes = [1, 0, 1, 2, 4, 1, 1, 1, 3, *[0, 2, 1, 5, 0, 1] * 9]
+    assert evalcli.score(pd.DataFrame({"label": classes, "pred": classes})).rows == 63
+
+
 def test_the_unmarked_total_of_gains_and_losses_stops():
     rows = pd.DataFrame({"label": [120.55, -98.1, 45.72, -60.01, 12.4], "pred": [101.3, -80.25, 51.0, -72.66, 9.1]})
     with pytest.raises(evalcli.UsageError, match="row 6: this row is the sum"):

@@ -9,6 +9,7 @@ _EXACT_SUM = 1e-4
 _UNITS = 10.0 ** -np.arange(10)
 _RARE = 0.02
 _FINE_STEPS = 300
+_CONVINCING_SUBTOTALS = 4
 
 
 def summarises(row: Array, others: Array, is_called_mean: bool) -> bool:
@@ -30,7 +31,7 @@ def summarises(row: Array, others: Array, is_called_mean: bool) -> bool:
 
 def unmarked_total(numbers: Array) -> int | None:
     """With no word to go by, a row must be the exact sum of all on one side of it, in two columns or more. And it
-    must end the table, but for an average or so, or else the next rows must have their sum too."""
+    must end the table, but for an average or so, or else more such sums must follow, up to the end."""
     if (found := _total_below(numbers)) is not None:
         return found
     found = _total_below(numbers[::-1])
@@ -38,11 +39,15 @@ def unmarked_total(numbers: Array) -> int | None:
 
 
 def _total_below(numbers: Array) -> int | None:
-    first = _first_running_sum(numbers)
-    if first is None:
-        return None
-    ends_table = first >= max(len(numbers) - 3, 4)
-    return first if ends_table or _first_running_sum(numbers[first + 1 :]) is not None else None
+    sums: list[int] = []
+    while len(sums) < _CONVINCING_SUBTOTALS:
+        start = sums[-1] + 1 if sums else 0
+        if (found := _first_running_sum(numbers[start:])) is None:
+            return None
+        sums.append(start + found)
+        if sums[-1] >= max(len(numbers) - 3, 4):
+            break
+    return sums[0]
 
 
 def _first_running_sum(numbers: Array) -> int | None:
