@@ -134,6 +134,10 @@ def test_two_bare_quotes_that_would_swallow_rows_stop_until_the_style_is_given()
         accuracy(path)
 
 
+def test_a_long_cell_with_just_enough_commas_is_one_cell():
+    assert accuracy(write("p.csv", 'text,label,pred\n"Flat 2, High St,\nLondon",1,1\nOslo,0,1\n')) == 0.5
+
+
 @pytest.mark.parametrize("delimiter", ",;\t|")
 @pytest.mark.parametrize(
     "cell", ["Here:\n| a | b |\n|---|---|\n| 1 | 2 |", "for (;;) {\n\ta = 1;\n\tb = 2;\n\tc = 3;\n}", "1,2\n3,4\n5,6"]

@@ -6,13 +6,14 @@ for each byte, 64 to a word.
 
 import io
 import re
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
 from evalcli.arrays import Array
 
 _QUOTE, _CR, _LF = b'"\r\n'
+_NUMBER = re.compile(rb"[-+.,\deE\s]+")
 _CACHED_BYTES = 1 << 19
 
 
@@ -37,8 +38,14 @@ def is_regular(led: bytes, delimiter: str, rows: int, width: int, none_short: bo
 
 
 def lines_are_rows(text: bytes, delimiter: str, width: int) -> bool:
-    """Whether every line would be a whole row, if quotes were plain text."""
+    """Whether every line would be a whole row, if quotes were plain text. The lines on which the first long cell
+    starts and ends must also have numbers in the same places, since prose can have just enough commas by chance."""
     cut = delimiter.encode()
+    halves = islice((line.split(cut) for line in io.BytesIO(text) if line.count(b'"') % 2), 2)
+    for cells in zip(*halves, strict=False):
+        kinds = {bool(_NUMBER.fullmatch(cell)) for cell in cells if cell.strip() and b'"' not in cell}
+        if len(kinds) > 1:
+            return False
     return width > 1 and all(line.count(cut) == width - 1 for line in io.BytesIO(text) if line.strip())
 
 
