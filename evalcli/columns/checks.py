@@ -7,6 +7,7 @@ import polars as pl
 from evalcli import limits
 from evalcli.columns.checked import CheckedRows, looked_up, source_row
 from evalcli.columns.column import Column
+from evalcli.columns.join import first_repeat
 from evalcli.columns.spellings import first_list
 from evalcli.formats.table import Fault
 from evalcli.text import quoted, shortest
@@ -25,6 +26,14 @@ def refuse_lists(rows: CheckedRows, columns: Sequence[Column], match: str | None
     for column in columns:
         if fault := rows.first_fault(column, looked_up(rows.names[column] == name, column.expr), problem):
             raise fault.error()
+
+
+def refuse_repeats(rows: CheckedRows, ids: Column, then: str, *fix: str) -> None:
+    """`then` goes on from "... is repeated"."""
+    cells = rows.series(ids.expr)
+    if (place := first_repeat(cells)) is not None:
+        row = rows.series(source_row(ids.table))[place]
+        raise ids.fault(row, f"{quoted(cells[place])} is repeated{then}", *fix).error()
 
 
 def negative_weight(rows: CheckedRows, column: Column) -> Fault | None:

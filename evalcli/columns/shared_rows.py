@@ -6,11 +6,11 @@ from itertools import chain
 import polars as pl
 
 from evalcli.columns import checks
-from evalcli.columns.checked import CheckedRows, looked_up, source_row
+from evalcli.columns.checked import CheckedRows, looked_up
 from evalcli.columns.column import Column, Kind, NaWords
 from evalcli.columns.garbling import refuse_garbled
 from evalcli.columns.groups import by_name, cross, levels_of
-from evalcli.columns.join import SEPARATOR, first_repeat, joined, side_by_side
+from evalcli.columns.join import SEPARATOR, joined, side_by_side
 from evalcli.columns.missing import has_gap, refuse_faults
 from evalcli.columns.reading import read_columns
 from evalcli.columns.row_order import refuse_other_order, telling_columns
@@ -98,13 +98,12 @@ class SharedRows(SharedColumns):
         if not self.ids or not (self.folds or (self.needs.independent_rows and not self.cluster)):
             return None
         column = self.ids[0]
-        if len(self.folds) < 2 and (place := first_repeat(ids := rows.series(column.expr))) is not None:
-            row = rows.series(source_row(column.table))[place]
-            problem = f"{quoted(ids[place])} is repeated, and repeats of a row are no new evidence. "
-            if self.folds:
-                raise column.fault(row, problem + "Name their column with --repeat").error()
+        why = ", and repeats of a row are no new evidence. "
+        if not self.folds:
             mend = "Resample them together with --cluster, or compare cross-validated models with --folds and --repeat"
-            raise column.fault(row, problem + mend, "--cluster", column.name).error()
+            checks.refuse_repeats(rows, column, why + mend, "--cluster", column.name)
+        elif len(self.folds) < 2:
+            checks.refuse_repeats(rows, column, why + "Name their column with --repeat")
         return rows.value(column.expr.n_unique()) if self.folds else None
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from evalcli.errors import UsageError
 from evalcli.files import check_outputs
-from evalcli.options.shared import Output
+from evalcli.options.shared import Output, SizedSlices
 from evalcli.report.formats import check_reports, write_reports
 from evalcli.results import Result
 
@@ -32,6 +32,11 @@ def protect_inputs(
     check_reports(options.report)
     inputs = filter(None, [*paths, options.config, *others])
     check_outputs([*options.report, *filter(None, outputs)], inputs, getattr(options, "out", None))
+
+
+def check_slice_sizes(options: SizedSlices) -> None:
+    if (options.min_rows or options.min_positives) and not options.by:
+        raise UsageError("--min-rows and --min-positives need --by.")
 
 
 def one_model_only(options: Any, instead: str) -> None:

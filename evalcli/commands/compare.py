@@ -2,7 +2,7 @@ from typing import Any
 
 from evalcli.columns.needs import Needs
 from evalcli.columns.results_table import read_results
-from evalcli.commands.common import finished, protect_inputs, undefined_is_nan
+from evalcli.commands.common import check_slice_sizes, finished, protect_inputs, undefined_is_nan
 from evalcli.curves.kinds import curves_of
 from evalcli.errors import UsageError
 from evalcli.evaluation.compare import evaluate_compare
@@ -64,8 +64,7 @@ def _check_design(sources: list[Any], options: CompareOptions) -> None:
         raise UsageError("--repeat needs --folds.")
     if options.folds and (options.by or options.cluster):
         raise UsageError("--folds compares whole folds, so it does not combine with --by or --cluster.")
-    if (options.min_rows or options.min_positives) and not options.by:
-        raise UsageError("--min-rows and --min-positives need --by.")
+    check_slice_sizes(options)
 
 
 def _refused_fields(options: CompareOptions) -> dict[str, str]:

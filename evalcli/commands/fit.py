@@ -1,5 +1,6 @@
 from typing import Any
 
+from evalcli.columns.checks import refuse_repeats
 from evalcli.columns.column import Column, Kind
 from evalcli.columns.groups import by_name
 from evalcli.columns.missing import complete_rows
@@ -13,7 +14,6 @@ from evalcli.models.training_table import TrainingColumns, TrainingTable, choose
 from evalcli.options.commands import FitOptions
 from evalcli.options.resolve import resolve
 from evalcli.results import FitResult
-from evalcli.splitting.repeats import refuse_repeats
 from evalcli.tasks.binary import positive_needed
 from evalcli.tasks.registry import BINARY, REGRESSION
 
@@ -43,7 +43,7 @@ def execute(sources: list[Any], options: FitOptions) -> FitResult:
     rows = complete_rows(read_columns(table, columns, options, ids), columns, options.drop_missing)
     for column in ids:
         mend = "Its rows are no separate evidence, so name what holds them together with --cluster"
-        refuse_repeats(rows, column, mend, "--cluster", column.name)
+        refuse_repeats(rows, column, f". {mend}", "--cluster", column.name)
     training = training_table(rows, label, chosen, task, options)
     if training.truth.classes:
         _check_classes(training, may_lack_negatives=chosen.all_categories)

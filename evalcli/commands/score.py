@@ -1,9 +1,8 @@
 from typing import Any
 
 from evalcli.columns.needs import Needs
-from evalcli.commands.common import finished, one_model_only, protect_inputs, undefined_is_nan
+from evalcli.commands.common import check_slice_sizes, finished, one_model_only, protect_inputs, undefined_is_nan
 from evalcli.curves.kinds import curves_of
-from evalcli.errors import UsageError
 from evalcli.evaluation.score import evaluate_score
 from evalcli.gates.baseline import Baseline
 from evalcli.gates.checking import needing_intervals
@@ -24,8 +23,7 @@ def score(predictions: Any, /, **arguments: Any) -> ScoreResult:
 @undefined_is_nan
 def execute(sources: list[Any], options: ScoreOptions) -> ScoreResult:
     one_model_only(options, "`evalcli compare` or `evalcli sweep`")
-    if (options.min_rows or options.min_positives) and not options.by:
-        raise UsageError("--min-rows and --min-positives need --by.")
+    check_slice_sizes(options)
     asked = parse_measures(options.metrics, options)
     rules = parse_rules(options.require, options, _refused_fields(options))
     baseline = Baseline(options.baseline, rules, options) if options.baseline else None

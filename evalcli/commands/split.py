@@ -2,6 +2,7 @@ import os
 from typing import Any
 
 from evalcli.columns.checked import CheckedRows, source_row
+from evalcli.columns.checks import refuse_repeats
 from evalcli.columns.column import Column, Kind
 from evalcli.columns.reading import read_columns
 from evalcli.commands.common import finished, protect_inputs, undefined_is_nan
@@ -14,8 +15,7 @@ from evalcli.options.commands import SplitOptions
 from evalcli.options.resolve import resolve
 from evalcli.results import SplitResult
 from evalcli.splitting.destination import STDOUT, added_columns, destination, write_file, write_folder
-from evalcli.splitting.repeats import leaves_repeats_open, refuse_repeats
-from evalcli.splitting.schemes import added_names, check_scheme, make_split
+from evalcli.splitting.schemes import added_names, check_scheme, leaves_repeats_open, make_split
 from evalcli.splitting.strata import SplitColumns
 from evalcli.text import quoted
 
@@ -59,7 +59,7 @@ def _placed(table: InputTable, placing: SplitColumns, options: SplitOptions) -> 
     placed = placing.place(read_columns(table, placing.required, options, [*placing.to_read, *ids]))
     for column in ids:
         mend = "Keep its rows on one side with --group, split by --time, or say --no-group if they are independent"
-        refuse_repeats(placed, column, mend, "--group", column.name)
+        refuse_repeats(placed, column, f". {mend}", "--group", column.name)
     return placed
 
 

@@ -18,10 +18,8 @@ from evalcli.results import Comparison, SliceComparison, number
 
 
 class FoldDesign(NamedTuple):
-    """The design of a comparison over folds, whose groups come repeat by repeat."""
+    """What a comparison over folds needs to know of them."""
 
-    repeats: int
-    folds: int
     test_to_train: float
 
 
@@ -29,12 +27,12 @@ def fold_design(repeats: int, folds: int, rows: float, distinct_rows: int | None
     if repeats * folds < 2:
         raise UsageError("There is one fold only, so there is nothing to compare over. Leave out --folds.")
     if folds > 1:
-        return FoldDesign(repeats, folds, 1 / (folds - 1))
+        return FoldDesign(1 / (folds - 1))
     # Repeated hold-outs do not say how many rows trained. The other rows that were ever tested give a safe floor.
     tested = rows / repeats
     if distinct_rows is None or distinct_rows <= tested:
         raise UsageError("Each repeat has one fold, and the ids (--id) do not show how many rows it was trained on.")
-    return FoldDesign(repeats, 1, tested / (distinct_rows - tested))
+    return FoldDesign(tested / (distinct_rows - tested))
 
 
 def compare_models(models: Mapping[str, Scores], rounds: FoldDesign | None, options: Inference) -> list[Comparison]:

@@ -7,6 +7,7 @@ import polars as pl
 from evalcli.arrays import Array
 from evalcli.columns import roles
 from evalcli.columns.checked import CheckedRows, source_row
+from evalcli.columns.checks import refuse_repeats
 from evalcli.columns.class_names import DistinctValues
 from evalcli.columns.column import Column, Kind
 from evalcli.columns.join import first_repeat
@@ -19,7 +20,7 @@ from evalcli.formats.table import InputTable
 from evalcli.models import leaks
 from evalcli.models.training_table import Feature, TrainingTable, choose_columns, left_out, training_table
 from evalcli.options.commands import RunOptions
-from evalcli.splitting.repeats import leaves_repeats_open, refuse_repeats
+from evalcli.splitting.schemes import leaves_repeats_open
 from evalcli.splitting.strata import RowsToSplit, SplitColumns
 from evalcli.tasks.record import Evidence
 from evalcli.tasks.registry import decide_task, declared_task, label_kind, na_words
@@ -83,7 +84,7 @@ def _refuse_repeated_id(rows: CheckedRows, ids: Column) -> None:
         f"A model could pass the test by remembering it. Keep its rows on one side with the line 'group: {ids.name}' "
         "in the config; or say 'no_group: true' if they are independent, or name the column in 'features'"
     )
-    refuse_repeats(rows, ids, mend, "--group", ids.name)
+    refuse_repeats(rows, ids, f". {mend}", "--group", ids.name)
 
 
 def _remove_leaks(training: TrainingTable, population: RowsToSplit, options: RunOptions) -> None:

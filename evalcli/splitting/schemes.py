@@ -73,6 +73,11 @@ def check_scheme(options: Scheme) -> str:
     return chosen[0]
 
 
+def leaves_repeats_open(scheme: Scheme) -> bool:
+    """Rows of one patient or user on both sides make the test too easy, so a repeated id must be explained."""
+    return not (scheme.group or scheme.no_group or scheme.time)
+
+
 def make_split(population: RowsToSplit, options: Scheme) -> Split:
     if not population.rows:
         raise UsageError("There are no rows left to split.")
