@@ -83,7 +83,30 @@ def long_text(random, rows):
     return {"text": reviews.gather(random.integers(50, size=rows))} | distinct(random, rows)
 
 
+def in_one_column(random, rows, gather):
+    frame = pl.DataFrame(classes(random, rows, 10)).rename(lambda name: name.removeprefix("p_"))
+    return frame.select("label", probs=gather(pl.exclude("label"))).to_dict()
+
+
+def mixed(random, rows):
+    """Its three other columns mark the same 80% of the rows."""
+    frame = pl.DataFrame(distinct(random, rows) | {"amount": random.integers(10_000, size=rows) / 100})
+    split = pl.when(pl.col("amount") >= 20).then(pl.lit("test")).otherwise(pl.lit("train"))
+    moment = pl.datetime(2026, 1, 1) + pl.duration(seconds=(pl.col("amount") * 86_400).cast(pl.Int64))
+    return frame.with_columns(split=split, ts=moment).to_dict()
+
+
+def replies(random, rows):
+    frame = pl.DataFrame(distinct(random, rows)).with_columns(text=text_ids(random, rows) + " and so on" * 100)
+    return frame.select("label", output=pl.struct("text", "score")).to_dict()
+
+
 SHAPES = {
+    "lists": lambda random, rows: in_one_column(random, rows, pl.concat_list),
+    "maps": lambda random, rows: in_one_column(random, rows, pl.struct),
+    "mixed": mixed,
+    "kept": lambda random, rows: pl.DataFrame(mixed(random, rows)).filter(split="test").to_dict(),
+    "replies": replies,
     "distinct": distinct,
     "semicolons": distinct,
     "quoted": distinct,
@@ -118,6 +141,8 @@ def write(shape, rows, path, seed=0):
         frame.write_parquet(path)
     elif path.suffix == ".jsonl":
         frame.write_ndjson(path)
+    elif path.suffix == ".json":
+        frame.write_json(path)
     elif path.suffix == ".gz":
         with gzip.open(path, "wb", compresslevel=6) as file:
             file.write(frame.write_csv().encode())

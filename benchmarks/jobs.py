@@ -26,6 +26,14 @@ class Job:
     tolerance: float = 1e-9
 
 
+@dataclass
+class Pair:
+    title: str
+    command: str
+    plain: str
+    sizes: tuple[int, ...] = (M, 5 * M)
+
+
 def coefficient(out):
     return out["coefficients"]["x0"]
 
@@ -155,6 +163,39 @@ SHAPES = [
 SIZES = (K, M, 10 * M)
 # At 10M rows these files would take 8 GB and 3 GB.
 UP_TO_1M = ("wide-", "text-")
+
+CLASSES = "--metrics f1,auc,log_loss"
+NESTED_PAIRS = [
+    *(
+        Pair(f"lists of 10, {name}", f"score lists-{{n}}.{it} {CLASSES}", f"score ten-{{n}}.{it} {CLASSES}")
+        for name, it in (("JSON Lines", "jsonl"), ("Parquet", "parquet"))
+    ),
+    Pair("maps of 10, JSON Lines", f"score maps-{{n}}.jsonl {CLASSES}", f"score ten-{{n}}.jsonl {CLASSES}", (M,)),
+    *(
+        Pair(
+            f"--where, 80% kept, {title}",
+            f"score {shape}-{{n}}.{suffix} {RANKING} --where {rule}",
+            f"score kept-{{n}}.{suffix} {RANKING}",
+            (M, 10 * M),
+        )
+        for title, shape, suffix, rule in (
+            ("by text", "mixed", "csv", "split==test"),
+            ("by a number", "mixed", "csv", "amount>=20"),
+            ("by time", "mixed", "csv", "ts>=2026-01-21"),
+            ("Parquet", "mixed", "parquet", "split==test"),
+        )
+    ),
+    *(
+        Pair(
+            f"a path beside 1 kB of unused text, {name}",
+            f"score replies-{{n}}.{it} {RANKING} --score output.score",
+            f"score distinct-{{n}}.{it} {RANKING}",
+            (M,),
+        )
+        for name, it in (("JSON Lines", "jsonl"), ("Parquet", "parquet"))
+    ),
+    Pair("a JSON array", f"score distinct-{{n}}.json {RANKING}", f"score distinct-{{n}}.jsonl {RANKING}"),
+]
 
 LARGE = [
     Job("ranking, 10M", f"score distinct-{10 * M} {RANKING}"),

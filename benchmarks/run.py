@@ -14,8 +14,9 @@ PEERS = ["pandas", "pyarrow", "scikit-learn", "statsmodels", "scors", "rapidstat
 SUITES = {
     "targets": (["speed.py", "targets"], PEERS),
     "shapes": (["speed.py", "shapes"], PEERS),
+    "nested": (["speed.py", "nested"], []),
     "large": (["speed.py", "large"], []),
-    "spark": (["spark.py"], ["pyspark"]),
+    "spark": (["spark.py"], ["pyspark", "ibis-framework[duckdb]"]),
     "coverage": (["calibration.py"], []),
     "limits": (["limits.py"], []),
     "balance": (["balance.py"], []),
@@ -29,7 +30,9 @@ def main(suite="targets", *words):
     (script, *arguments), packages = SUITES[suite]
     if not PYTHON.exists():
         venv.create(PYTHON.parents[1], with_pip=True)
-    subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", f"{HERE.parent}[models,plots]", *packages], check=True)
+    subprocess.run(
+        [PYTHON, "-m", "pip", "install", "--quiet", f"{HERE.parent}[engines,models,plots]", *packages], check=True
+    )
     sys.exit(subprocess.run([PYTHON, HERE / script, *arguments, *words], check=False).returncode)
 
 

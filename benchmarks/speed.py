@@ -1,10 +1,10 @@
-"""The speed tables: speed.py targets|shapes|large [WORD...]. Words pick jobs by title."""
+"""The speed tables: speed.py targets|shapes|nested|large [WORD...]. Words pick jobs by title."""
 
 import sys
 from dataclasses import replace
 
 import jobs
-from timing import time_job
+from timing import time_job, time_pair
 
 
 def row(*cells):
@@ -39,8 +39,22 @@ def over_sizes(chosen):
         row(job.title, *cells, *[""] * (len(jobs.SIZES) - len(sizes)), f"{runs[-1]['evalcli'].megabytes:,.0f} MB", peer)
 
 
+def against_plain(chosen):
+    row("job", "rows", "evalcli", "on flat or filtered data", "cost")
+    row(*["---"] * 5)
+    for job in chosen:
+        for rows in job.sizes:
+            own, plain = time_pair(job.command.format(n=rows), job.plain.format(n=rows))
+            row(job.title, f"{rows:,}", spent(own), spent(plain), f"{own.seconds / plain.seconds:.2f}x")
+
+
 if __name__ == "__main__":
     suite, *words = sys.argv[1:]
-    every = {"targets": jobs.TARGETS, "shapes": jobs.SHAPES, "large": jobs.LARGE}[suite]
+    every = {"targets": jobs.TARGETS, "shapes": jobs.SHAPES, "nested": jobs.NESTED_PAIRS, "large": jobs.LARGE}[suite]
     picked = [job for job in every if not words or any(word in job.title for word in words)]
-    over_sizes(picked) if suite == "shapes" else against_peers(picked, 7 if suite == "targets" else 3)
+    if suite == "shapes":
+        over_sizes(picked)
+    elif suite == "nested":
+        against_plain(picked)
+    else:
+        against_peers(picked, 7 if suite == "targets" else 3)

@@ -69,11 +69,26 @@ def in_turn(contenders, repeats):
     }
 
 
-def time_job(job: Job, repeats, with_api=False):
-    files = re.findall(r"[a-z]+-[0-9]+\S*", job.command)
+def inputs_of(command):
+    files = re.findall(r"[a-z]+-[0-9]+\S*", command)
     DATA.mkdir(parents=True, exist_ok=True)
     (DATA / "nested.yaml").write_text(NESTED)
     subprocess.run([sys.executable, HERE / "inputs.py", DATA, *files], check=True)
+    return files
+
+
+def time_pair(*commands):
+    """Two commands that must give the same metrics."""
+    inputs_of(" ".join(commands))
+    timings = list(in_turn({it: [EVALCLI, *it.split(), "--format", "json"] for it in commands}, 7).values())
+    one, other = (json.loads(it.output)["metrics"] for it in timings)
+    if not all(math.isclose(one[name], other[name]) for name in one):
+        sys.exit(f"{commands[0]} gives {one}, but {commands[1]} gives {other}")
+    return timings
+
+
+def time_job(job: Job, repeats, with_api=False):
+    files = inputs_of(job.command)
     words = job.command.split() + ([] if "--format" in job.command else ["--format", "json"])
     contenders = {"evalcli": [EVALCLI, *words]}
     contenders |= {peer: [sys.executable, str(HERE / "peers.py"), peer, files[0]] for peer in job.peers}

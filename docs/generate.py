@@ -1,22 +1,26 @@
-"""Rewrite the generated parts of the README and the docs: ./dev docs
+"""Rewrite the generated parts of the README and the docs, and the stub that editors read: ./dev docs
 
 A part stands between <!-- generated: WHAT --> and <!-- end -->. WHAT is `metrics`, `commands`, or an evalcli
 command line whose output is shown.
 """
 
+import inspect
 import os
 import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
+import evalcli
 from evalcli import list_metrics
 from evalcli.cli.catalog import CATALOG, SECTIONS
 from evalcli.options.declare import flag
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+STUB = ROOT / "evalcli" / "__init__.pyi"
 PART = re.compile(r"(<!-- generated: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -62,6 +66,22 @@ def regenerated(page):
     return PART.sub(lambda part: part[1] + content(part[2]) + part[3], page.read_text(encoding="utf-8"))
 
 
+def stub():
+    functions = [it for name in evalcli.__all__ if inspect.isfunction(it := getattr(evalcli, name))]
+    lines = ["# Made by ./dev docs.", "from typing import Any", "", "from evalcli import results"]
+    lines += [f"from evalcli.errors import {name} as {name}" for name in ("ModelError", "UsageError")]
+    lines += ["", "__version__: str", "__all__: list[str]", ""]
+    for function in functions:
+        signature = inspect.signature(function)
+        loose = signature.replace(parameters=[it.replace(annotation=Any) for it in signature.parameters.values()])
+        parameters = str(loose.replace(return_annotation=loose.empty))[1:-1].replace("typing.", "")
+        lines += [f"def {function.__name__}(", *(f"    {it}," for it in parameters.split(", "))]
+        lines += [f") -> results.{signature.return_annotation.__name__}:"]
+        lines += [f'    """{function.__doc__.splitlines()[0]}"""', ""]
+    return "\n".join(lines)
+
+
 if __name__ == "__main__":
+    STUB.write_text(stub(), encoding="utf-8")
     for path in PAGES:
         path.write_text(regenerated(path), encoding="utf-8")

@@ -6,22 +6,23 @@ Each command is also a function here, and its long flags are keyword arguments:
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evalcli.errors import ModelError, UsageError
 
-if TYPE_CHECKING:
-    from evalcli.commands.compare import compare
-    from evalcli.commands.curve import curve
-    from evalcli.commands.fit import fit
-    from evalcli.commands.list_metrics import list_metrics
-    from evalcli.commands.run import run
-    from evalcli.commands.score import score
-    from evalcli.commands.split import split
-    from evalcli.commands.sweep import sweep
-
 __version__ = "0.1.0"
-__all__ = ["ModelError", "UsageError", "compare", "curve", "fit", "list_metrics", "run", "score", "split", "sweep"]
+__all__ = [
+    "ModelError",
+    "UsageError",
+    "compare",
+    "curve",
+    "fit",
+    "list_metrics",
+    "run",
+    "score",
+    "split",
+    "sweep",
+]
 
 
 def __getattr__(name: str) -> Any:

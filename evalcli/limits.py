@@ -19,6 +19,7 @@ CURVES = 2_000
 TUNING_CANDIDATES = 10_000
 DESIGN_COLUMNS = 2_000
 LISTED_RULES = 2**16
+COUNTED_ROWS = 10_000_000
 # Rows past these wait on disk, and are streamed through each query.
 ROWS_IN_MEMORY = 12_000_000
 

@@ -1,6 +1,7 @@
 """What the commands return, as plain data. A field's name is its JSON key, and None stands for undefined."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache
 from typing import Any, ClassVar
@@ -54,7 +55,7 @@ class Gate:
     reason: str | None = None
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class Result:
     command: ClassVar[str]
     version: str = __version__
@@ -62,9 +63,17 @@ class Result:
     settings: dict[str, Any] = field(default_factory=dict)
     rows: int = 0
     dropped: int = 0
+    filtered: int = 0
     notes: list[str] = field(default_factory=list)
     gates: list[Gate] = field(default_factory=list)
     source: str = unlisted(default="")
+    render: Callable[["Result", str], str] | None = unlisted(default=None)
+
+    def __repr__(self) -> str:
+        return self.render(self, "text") if self.render else repr(self.to_dict())
+
+    def _repr_html_(self) -> str | None:
+        return self.render(self, "html") if self.render else None
 
     @property
     def passed(self) -> bool:
@@ -143,7 +152,7 @@ class Across:
     of_means: float | None = None
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class ScoreResult(Result):
     command = "score"
     metrics: MetricValues
@@ -171,7 +180,7 @@ class Dominance:
     worse: str
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class CurveResult(Result):
     command = "curve"
     curves: list[Curve]
@@ -179,7 +188,7 @@ class CurveResult(Result):
     verdicts: list[str] = unlisted(default_factory=list)
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class SweepResult(Result):
     command = "sweep"
     table: LongTable
@@ -245,7 +254,7 @@ class Friedman:
     ranks: dict[str, float]
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class CompareResult(Result):
     command = "compare"
     models: list[ModelScores]
@@ -265,7 +274,7 @@ class RoundSizes:
     strata: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class SplitResult(Result):
     command = "split"
     parts: list[RoundSizes]
@@ -285,7 +294,7 @@ class TrainedModel:
     threshold: float | None = None
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class RunResult(Result):
     command = "run"
     models: list[TrainedModel]
@@ -320,7 +329,7 @@ class VariableTest:
     terms: list[str] = unlisted(default_factory=list)
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class FitResult(Result):
     command = "fit"
     coefficients: dict[str, Coefficient] = field(default_factory=dict)
@@ -343,7 +352,7 @@ class MetricEntry:
     undefined: str
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class MetricList(Result):
     command = "metrics"
     metrics: list[MetricEntry]

@@ -11,7 +11,7 @@ BY_DISTANCE = ("kappa_linear", "kappa_quadratic")
 # Names that have two meanings elsewhere, and are refused.
 AMBIGUOUS = {"kappa_weighted", *(f"{it}_{by}" for it in ("accuracy", "error") for by in ("macro", "micro", "weighted"))}
 COSTS = {"cost_fp": 1, "cost_fn": 4}
-EXAMPLES = {"f<beta>": "f2", "top<k>_accuracy": "top2_accuracy"}
+EXAMPLES = {"f<beta>": "f2", "top<k>_accuracy": "top2_accuracy", "pinball<q>": "pinball0.9"}
 POINTS = ["recall@fpr=0.2", "recall@precision=0.5", "precision@recall=0.8", "fpr@recall=0.7"]
 
 

@@ -25,6 +25,10 @@ def test_generated_parts_are_fresh(page):
     assert GENERATOR["regenerated"](page) == page.read_text(encoding="utf-8"), "run ./dev docs"
 
 
+def test_the_stub_for_editors_is_fresh():
+    assert GENERATOR["stub"]() == GENERATOR["STUB"].read_text(encoding="utf-8"), "run ./dev docs"
+
+
 @each_page
 def test_examples_run_and_links_lead_somewhere(page, cli, project):
     shutil.copytree(ROOT / "docs", "docs")

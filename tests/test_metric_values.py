@@ -180,6 +180,8 @@ def test_regression(seed, weight):
         "median_ae": sk.median_absolute_error(y, pred, sample_weight=w if weight else None),
         "max_error": sk.max_error(y, pred),
         "r2": sk.r2_score(y, pred, sample_weight=w),
+        "wape": sk.mean_absolute_error(y, pred, sample_weight=w) / np.average(np.abs(y), weights=w),
+        "pinball0.9": sk.mean_pinball_loss(y, pred, sample_weight=w, alpha=0.9),
         "mape": sk.mean_absolute_percentage_error(y, pred, sample_weight=w),
         "bias": np.average(pred - y, weights=w),
         "pearson": DescrStatsW(np.column_stack([y, pred]), w).corrcoef[0, 1],

@@ -89,7 +89,6 @@ BROKEN = {
     "cut Parquet": (b"PAR1\x15\x04" + bytes(50), "Cannot read"),
     "bad JSON": (JSON_LINES + "\n{oops}\n", "line 6: this is not a JSON object"),
     "NaN in JSON": (JSON_LINES + '{"label": true, "score": NaN}\n', "line 5, column 'score'"),
-    "a JSON array": ('[{"label": 1, "score": 0.5}]', "line 1.*JSON Lines"),
 }
 
 
@@ -239,7 +238,8 @@ def test_rounded_probabilities_sum_to_one_closely_enough():
     [
         "diagnosis,risk\nill,0.9\nwell,0.2\nwell,0.4\n",
         "measured,prediction\n1.5,1.2\n2.5,2.9\n",
-        "label,score\n1,0.8\n0,\n0,0.1\n",
+        "label,score\n1,0.8\n,0.3\n0,0.1\n",
+        "label,pred\na,a\nb,\nc,c\n",
     ],
 )
 def test_the_command_that_an_error_offers_works(cli, text):

@@ -17,6 +17,7 @@ from evalcli.columns.numbers import head_numbers
 from evalcli.columns.roles import BLANK
 from evalcli.columns.spellings import loosely
 from evalcli.errors import UsageError
+from evalcli.formats.paths import containers, keys_of
 from evalcli.formats.table import Fault, InputTable
 from evalcli.text import listed, quoted
 
@@ -30,7 +31,7 @@ _MOST_COLUMNS = 300
 
 def _heads(table: InputTable, taken: Collection[int | None]) -> dict[int, DistinctValues]:
     taken = {*taken, *table.named("", "id")}
-    free = [at for at in range(min(len(table.columns), _MOST_COLUMNS)) if at not in taken]
+    free = [at for at in range(min(table.width, _MOST_COLUMNS)) if at not in taken]
     return {at: values for at in free if (values := DistinctValues(table.head(at))).real}
 
 
@@ -83,6 +84,9 @@ def _likely_prediction(table: InputTable, label: int, taken: Collection[int | No
     pred = _sole(at for at in predicted if heads[at].real <= truth.real)
     if pred is not None and not needs_score:
         return ["--pred", table.columns[pred]]
+    lists = [at for at in range(min(table.width, _MOST_COLUMNS)) if at != label and _holds_shares(table, at)]
+    if len(lists) == 1:
+        return ["--proba", table.columns[lists[0]]]
     shares = [at for at in heads if heads[at].is_fractional and _are_shares(table, at)]
     if pattern := _proba_pattern(table, shares, truth):
         return ["--proba", pattern]
@@ -90,6 +94,12 @@ def _likely_prediction(table: InputTable, label: int, taken: Collection[int | No
         return ["--proba", "PATTERN"] if needs_score else ["--pred", BLANK]
     names = {at: table.columns[at] for at in shares if not _CONFIDENCE.search(table.columns[at])}
     return _score_flags(table, label, _sole(at for at, name in names.items() if _sounds(name, _SCORE_WORDS)), truth)
+
+
+def _holds_shares(table: InputTable, index: int) -> bool:
+    """Whether its lists or maps sum to 1."""
+    members = list(table.members(index).values())[:_MOST_COLUMNS]
+    return len(members) > 1 and bool(np.allclose(np.sum([head_numbers(table, at) for at in members], 0), 1, atol=0.02))
 
 
 def _are_shares(table: InputTable, index: int) -> bool:
@@ -143,7 +153,7 @@ def no_label(table: InputTable, taken: Collection[int | None] = (), needs_predic
 def no_id(table: InputTable, truth: InputTable) -> UsageError:
     """Row numbers would join by position, which is no evidence that the rows belong together."""
     keys = []
-    for at, name in enumerate(table.columns[:_MOST_COLUMNS]):
+    for at, name in enumerate(table.columns[: min(table.width, _MOST_COLUMNS)]):
         cells, theirs = table.head(at), truth.named(name)
         is_unique = len(set(map(loosely, cells))) == len(cells) > 2 and not DistinctValues(cells).is_fractional
         if name and is_unique and theirs and not (_counts_rows(table, at) and _counts_rows(truth, theirs[0])):
@@ -160,7 +170,7 @@ def _stray_class(table: InputTable, label: int) -> UsageError | None:
         return None
     stray, others = counts[-1][0], listed(sorted(name for name, _ in counts[:-1]))
     problem = f"{quoted(stray)} stands alone beside the classes {others}. Mend it, or give it a column with --proba"
-    return Fault(table, cells.index(stray), label, problem).error()
+    return Fault(table, table.row_of_head(cells.index(stray)), label, problem).error()
 
 
 def no_prediction(table: InputTable, label: int | None, need: str, needs_score: bool, own_label: str) -> UsageError:
@@ -174,4 +184,9 @@ def no_prediction(table: InputTable, label: int | None, need: str, needs_score: 
 
 
 def _columns(table: InputTable) -> str:
-    return f"Its columns are {listed(table.columns, 40)}."
+    """With the paths one step into nested ones."""
+    names = []
+    for at, name in enumerate(table.columns[: table.width]):
+        keys = keys_of(containers(table.head_values(at).head(20))) if at < 40 else []
+        names += [f"{name}.{key}" for key in keys[:8]] or [name]
+    return f"Its columns are {listed(names, 40)}."

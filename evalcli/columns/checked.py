@@ -1,6 +1,6 @@
 """The checked frame: the columns in use of one table or of several joined, with the row that each came from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -8,10 +8,8 @@ import polars as pl
 from evalcli import limits
 from evalcli.arrays import Array
 from evalcli.columns.column import Column, Kind, NaWords
+from evalcli.formats.part import REPEATS
 from evalcli.formats.table import Fault, InputTable
-
-# How many equal rows of the table a row of the frame stands for.
-REPEATS = "repeats"
 
 
 def source_row(table: InputTable) -> str:
@@ -31,6 +29,8 @@ class CheckedRows(NamedTuple):
     outcomes: Sequence[Column] = ()  # the columns that hold the same classes
     has_every_name: bool = True
     has_repeats: bool = False
+    left_out: pl.DataFrame | None = None  # what --where left out, in the columns that were asked for
+    predicted: Collection[Column] = ()  # the columns that --missing-as would fill
 
     @property
     def repeats(self) -> pl.Expr:
@@ -52,6 +52,10 @@ class CheckedRows(NamedTuple):
 
     def value(self, expr: pl.Expr) -> Any:
         return self.series(expr).item()
+
+    def source(self, table: InputTable, place: int) -> int:
+        """The table's row that stands at this place of the frame."""
+        return self.series(source_row(table))[place]
 
     def first(self, table: InputTable, condition: pl.Expr) -> int | None:
         """The table's first row that meets the condition."""

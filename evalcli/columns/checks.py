@@ -8,7 +8,7 @@ from evalcli import limits
 from evalcli.columns.checked import CheckedRows, looked_up, source_row
 from evalcli.columns.column import Column
 from evalcli.columns.join import first_repeat
-from evalcli.columns.spellings import first_list
+from evalcli.columns.spellings import first_wrapped, wrapping_of
 from evalcli.formats.table import Fault
 from evalcli.text import quoted, shortest
 
@@ -17,12 +17,9 @@ _LOGITS = "is not a probability. If the scores are log-odds, say so with --logit
 
 def refuse_lists(rows: CheckedRows, columns: Sequence[Column], match: str | None) -> None:
     """As class names, [a, b] and [b, a] would differ."""
-    if match == "exact" or (name := first_list({it for column in columns for it in rows.present(column)})) is None:
+    if match == "exact" or (name := first_wrapped({it for column in columns for it in rows.present(column)})) is None:
         return
-    problem = (
-        f"{quoted(name)} is a list or a map, but a row has one class. Write the class alone; "
-        "or if each spelling is a class of its own, say so with --match exact"
-    )
+    problem = f"{quoted(name)} is {wrapping_of(name)}; or if each spelling is a class, say so with --match exact"
     for column in columns:
         if fault := rows.first_fault(column, looked_up(rows.names[column] == name, column.expr), problem):
             raise fault.error()
@@ -32,7 +29,7 @@ def refuse_repeats(rows: CheckedRows, ids: Column, then: str, *fix: str) -> None
     """`then` goes on from "... is repeated"."""
     cells = rows.series(ids.expr)
     if (place := first_repeat(cells)) is not None:
-        row = rows.series(source_row(ids.table))[place]
+        row = rows.source(ids.table, place)
         raise ids.fault(row, f"{quoted(cells[place])} is repeated{then}", *fix).error()
 
 

@@ -14,6 +14,7 @@ class Kind(Enum):
     TEXT = auto()  # values that mostly differ, such as ids
     # The rest are held as codes, beside the name of each code.
     KEYS = auto()  # groups and folds: only an empty cell is missing
+    DAYS = auto()  # times without their clock
     CATEGORIES = auto()  # NA and its kin may be missing too
     CLASSES = auto()  # categories under the limit on classes
 

@@ -55,7 +55,7 @@ def _from_every_row(table: InputTable, columns: list[int], semicolons: bool) -> 
 
 def _marked_cells(table: InputTable, columns: list[int]) -> Iterator[tuple[int, int, str]]:
     request, start = Request(texts=frozenset(columns)), 0
-    for frame, problem in table.scan(lambda block: block.parse(request), request.columns):
+    for frame, problem in table.scan(lambda block: block.parse(request), request):
         for column in columns:
             cells = frame[key(column)].str.strip_chars()
             rows = (cells.str.contains("[.,]") & cells.is_first_distinct()).arg_true()

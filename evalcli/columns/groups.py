@@ -10,9 +10,8 @@ from evalcli.arrays import code_type
 from evalcli.columns.checked import CheckedRows, looked_up
 from evalcli.columns.column import Column, Kind
 from evalcli.columns.spellings import loosely, refuse_near_twins
+from evalcli.options.conditions import MISSING
 from evalcli.text import natural_key, quoted
-
-MISSING_GROUP = "(missing)"
 
 
 class Levels(NamedTuple):
@@ -41,9 +40,13 @@ def _roughly(names: pl.Series) -> pl.Series:
 
 
 def levels_of(rows: CheckedRows, column: Column) -> Levels:
+    return named_levels(rows.names[column], column)
+
+
+def named_levels(names_by_code: pl.Series, column: Column) -> Levels:
     """In natural order, with empty cells last."""
-    spellings = rows.names[column].replace("", MISSING_GROUP).to_list()
-    names = sorted(set(spellings), key=lambda name: (name == MISSING_GROUP, natural_key(name)))
+    spellings = names_by_code.replace("", MISSING).to_list()
+    names = sorted(set(spellings), key=lambda name: (name == MISSING, natural_key(name)))
     places = {name: place for place, name in enumerate(names)}
     lookup = np.array([places[name] for name in spellings], code_type(len(names)))
     return Levels(looked_up(lookup, column.expr), [(name,) for name in names])

@@ -10,7 +10,7 @@ from evalcli.arrays import Array, map_chunks
 from evalcli.columns.checked import CheckedRows
 from evalcli.columns.missing import DROP_IT
 from evalcli.errors import UsageError
-from evalcli.formats.table import Fault, InputTable
+from evalcli.formats.table import Fault
 from evalcli.parallel import in_parallel
 from evalcli.text import quoted
 
@@ -29,21 +29,20 @@ def side_by_side(reads: Sequence[CheckedRows]) -> CheckedRows:
         tables=[table for read in reads for table in read.tables],
         names={column: names for read in reads for column, names in read.names.items()},
         flawed={column for read in reads for column in read.flawed},
+        has_every_name=all(read.has_every_name for read in reads),
+        predicted={column for read in reads for column in read.predicted},
     )
 
 
 def joined(reads: Sequence[CheckedRows], ids: list[pl.Series], drop_missing: bool, may_repeat: bool) -> CheckedRows:
     """A row for each id of any table, in the order of first appearance. With `may_repeat`, tables that are lined up
     already may repeat their ids in step."""
-    tables = [read.tables[0] for read in reads]
 
     @cache
     def refuse_repeats() -> None:
-        for table, own, row in zip(tables, ids, in_parallel(first_repeat, ids), strict=True):
-            if row is not None:
-                raise Fault(
-                    table, row, None, f"the id {_shown(own[row])} is repeated, so rows cannot be joined"
-                ).error()
+        for read, own, place in zip(reads, ids, in_parallel(first_repeat, ids), strict=True):
+            if place is not None:
+                raise _fault(read, place, f"the id {_shown(own[place])} is repeated, so rows cannot be joined").error()
 
     if all(len(other) == len(ids[0]) and ids[0].equals(other) for other in ids[1:]):
         if not may_repeat:
@@ -54,7 +53,7 @@ def joined(reads: Sequence[CheckedRows], ids: list[pl.Series], drop_missing: boo
     if any(own.has_nulls() for own in places):
         refuse_repeats()
         if not drop_missing:
-            raise _unmatched(tables, ids, places)
+            raise _unmatched(reads, ids, places)
     frames = [reads[0].frame.gather(places[0]) if places[0].has_nulls() else reads[0].frame]
     for read, own in zip(reads[1:], places[1:], strict=True):
         # Only the first table's ids are looked at again.
@@ -130,13 +129,17 @@ def _rows_by_hash(known: pl.Series, own: pl.Series) -> Array:
     return rows
 
 
-def _unmatched(tables: list[InputTable], ids: list[pl.Series], places: list[pl.Series]) -> UsageError:
+def _unmatched(reads: Sequence[CheckedRows], ids: list[pl.Series], places: list[pl.Series]) -> UsageError:
     unmatched = pl.select(pl.any_horizontal(own.is_null() for own in places)).to_series().arg_true()
     found = [own[unmatched[0]] for own in places]
     has, lacks = next(at for at, row in enumerate(found) if row is not None), found.index(None)
     others = f", and {len(unmatched) - 1:,} more ids are not in every file" if len(unmatched) > 1 else ""
-    problem = f"the id {_shown(ids[has][found[has]])} is not in {tables[lacks].name}{others}. {DROP_IT}"
-    return Fault(tables[has], found[has], None, problem, ("--drop-missing",)).error()
+    problem = f"the id {_shown(ids[has][found[has]])} is not in {reads[lacks].tables[0].name}{others}. {DROP_IT}"
+    return _fault(reads[has], found[has], problem, "--drop-missing").error()
+
+
+def _fault(read: CheckedRows, place: int, problem: str, *fix: str) -> Fault:
+    return Fault(read.tables[0], read.source(read.tables[0], place), None, problem, fix)
 
 
 def _shown(key: str) -> str:

@@ -11,7 +11,7 @@ from evalcli.columns.class_names import DistinctValues
 from evalcli.columns.column import Column, Kind, NaWords
 from evalcli.columns.numbers import not_a_number
 from evalcli.formats.table import Fault
-from evalcli.text import quoted
+from evalcli.text import PLAIN_NUMBER, counted, quoted
 
 DROP_IT = "Mend it, or drop such rows with --drop-missing"
 _COULD_BE_CLASSES = ["none", "n/a", "-", "--", "?"]
@@ -73,13 +73,41 @@ def complete_rows(rows: CheckedRows, columns: Collection[Column], drop_missing: 
     return rows.filter(~has_gap(rows, columns)) if drop_missing else rows
 
 
+def with_gaps_filled(rows: CheckedRows, predicted: Collection[Column], value: str | None) -> CheckedRows:
+    """Missing predictions as --missing-as gives them. A word fills only columns of classes."""
+    rows = rows._replace(predicted=predicted)
+    for column in predicted if value is not None else ():
+        gap, is_number = _is_missing(rows, column), PLAIN_NUMBER.fullmatch(str(value))
+        if gap is None or not (column.is_coded or is_number) or not (gaps := rows.value((gap * rows.repeats).sum())):
+            continue
+        if column.is_coded:
+            names = rows.names[column].set(missing_names(rows, column), value)
+            rows = rows._replace(names={**rows.names, column: names})
+        else:
+            rows = rows.with_numbers(column, column.expr.fill_null(float(str(value))))
+        filled = f"{counted(gaps, 'missing value')} of {quoted(column.name)} in {column.table.name}"
+        column.table.notes.append(f"Counted {filled} as {quoted(str(value))}.")
+    return rows
+
+
 def _first_gap(rows: CheckedRows, column: Column, gap: pl.Expr) -> Fault | None:
     """Dropping a class would flatter the model, so that is not offered where a word may be one."""
     if column.kind is Kind.CLASSES:
         names = rows.names[column].filter(missing_names(rows, column))
         if names.str.to_lowercase().is_in(_COULD_BE_CLASSES).any():
             return rows.first_fault(column, gap, _no_value_or_class)
+    if column.read_as(Kind.CLASSES) in {it.read_as(Kind.CLASSES) for it in rows.predicted}:
+        return rows.first_fault(
+            column, gap, _no_prediction, "--missing-as", "(no answer)" if column.is_coded else "NUMBER"
+        )
     return rows.first_fault(column, gap, _no_value, "--drop-missing")
+
+
+def _no_prediction(cell: str) -> str:
+    return (
+        f"{_nothing_in(cell)}. If the model gave no answer, say what that counts as with --missing-as. "
+        "--drop-missing leaves such rows out, which may flatter it"
+    )
 
 
 def _no_value_or_class(cell: str) -> str:
@@ -92,4 +120,8 @@ def _no_value_or_class(cell: str) -> str:
 
 
 def _no_value(cell: str) -> str:
-    return f"{quoted(cell)} is no usable value. {DROP_IT}" if cell else f"the cell is empty. {DROP_IT}"
+    return f"{_nothing_in(cell)}. {DROP_IT}"
+
+
+def _nothing_in(cell: str) -> str:
+    return f"{quoted(cell)} is no usable value" if cell else "the cell is empty"

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 import polars as pl
 
 from evalcli.arrays import Array
+from evalcli.columns.spellings import wrapping_of
+from evalcli.formats.nested import MISFIT
 from evalcli.formats.table import InputTable
 from evalcli.text import MISSING_WORDS, quoted
 
@@ -95,6 +97,10 @@ def checked_numbers(cells: pl.Series, decimal: str | None) -> pl.Series:
 
 
 def not_a_number(decimal: str | None, cell: str) -> str:
+    if cell.startswith(MISFIT):
+        return cell.removeprefix(MISFIT)
+    if cause := wrapping_of(cell):
+        return f"{quoted(cell)} is {cause}"
     if looks_numeric(cell):
         return f"{quoted(cell)} is not a number if {decimal or '.'!r} is the decimal mark, which --decimal can change"
     return f"{quoted(cell)} is not a number"

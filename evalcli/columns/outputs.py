@@ -11,6 +11,7 @@ from evalcli.columns.column import Column, Kind
 from evalcli.columns.needs import Needs
 from evalcli.columns.numbers import head_numbers
 from evalcli.columns.proba_columns import ProbaColumns, find_proba, possible_proba
+from evalcli.columns.proba_lists import find_list, holds_logits, list_classes, order_needed
 from evalcli.errors import UsageError
 from evalcli.formats.part import HEAD_ROWS
 from evalcli.formats.table import InputTable
@@ -39,6 +40,7 @@ class ModelColumns(NamedTuple):
     # What could show that a guessed score is none: columns of predicted classes, and one that is named as the truth.
     witnesses: tuple[Column, ...] = ()
     own_label: Column | None = None
+    logits: bool = False
 
     @property
     def scoring(self) -> list[Column]:
@@ -52,7 +54,7 @@ class ModelColumns(NamedTuple):
         names: dict[str, object] = {role: it.name for role, it in (("score", self.score), ("pred", self.pred)) if it}
         if self.proba:
             names["proba"] = {name: column.name for name, column in self.proba}
-        return names
+        return names | ({"logits": True} if self.logits else {})
 
 
 def model_sources(tables: list[InputTable], options: PredictionOptions) -> list[ModelSource]:
@@ -62,7 +64,7 @@ def model_sources(tables: list[InputTable], options: PredictionOptions) -> list[
             raise UsageError(f"There are {count} models, but {flag} is given {len(given)} times.")
     may_guess = len(tables) == count
     if may_guess:
-        names = [PurePath(table.name).name.removesuffix(".gz").rsplit(".", 1)[0] or table.name for table in tables]
+        names = list(map(_model_name, tables))
         if len(set(names)) < count:
             names = [table.name for table in tables]
     else:
@@ -76,6 +78,11 @@ def model_sources(tables: list[InputTable], options: PredictionOptions) -> list[
         own_name = f"{name} #{place + 1}" if names.count(name) > 1 else name
         sources.append(ModelSource(own_name, table, score, pred, may_guess))
     return sources
+
+
+def _model_name(table: InputTable) -> str:
+    stem = PurePath(table.name).name.removesuffix(".gz").removesuffix(".zst").rsplit(".", 1)[0]
+    return table.given_name or stem or table.name
 
 
 def head_values(column: Column) -> DistinctValues:
@@ -93,7 +100,20 @@ def first_proba(source: ModelSource, label: Column, options: PredictionOptions) 
     """The columns that could hold class probabilities, as far as the first labels show."""
     if not _may_have_proba(source, options):
         return {}
-    return possible_proba(source.table, options.proba, head_values(label), _taken(source, label, options))
+    if (place := _list_of(source, label, options)) is not None:
+        return dict.fromkeys(source.table.members(place).values(), bool(options.proba))
+    return _first_proba_columns(source, label, options)
+
+
+def _first_proba_columns(source: ModelSource, label: Column, options: PredictionOptions) -> dict[int, bool]:
+    return possible_proba(source.table, options.proba, label.name, head_values(label), _taken(source, label, options))
+
+
+def _list_of(source: ModelSource, label: Column, options: PredictionOptions) -> int | None:
+    """Unless it is named, a list is passed over beside a column for each class."""
+    if not options.proba and any(_first_proba_columns(source, label, options).values()):
+        return None
+    return find_list(source.table, options.proba, label.name)
 
 
 def _may_have_proba(source: ModelSource, options: PredictionOptions) -> bool:
@@ -142,7 +162,11 @@ class Candidates:
             found.append(self.own_label)
         taken = {*_taken(source, self.label, self.options), *(it.place for it in (*self.preds, *self.scores))}
         guessed = [it.place for it in (*self.scores, *self.preds)]
-        named = [at for at, name in enumerate(table.columns[:_SEARCHED_COLUMNS]) if advice.sounds_predicted(name)]
+        named = [
+            at
+            for at, name in enumerate(table.columns[: min(table.width, _SEARCHED_COLUMNS)])
+            if advice.sounds_predicted(name)
+        ]
         named = [at for at in named if at not in taken and DistinctValues(table.head(at)).count <= 2]
         if named and not all((head_numbers(table, at) < 0.5).any() for at in guessed):
             found += [Column(table, at, Kind.CATEGORIES) for at in named]
@@ -155,7 +179,10 @@ class Candidates:
         if not self.source.may_guess:
             return []
         taken = _taken(self.source, self.label, self.options)
-        return [Column(table, at, kind) for at in roles.candidates(table, role, taken)]
+        if role == "pred":
+            return [Column(table, at, kind) for at in roles.predictions_of(table, self.label.name, taken)]
+        # Spark ML calls its list probability.
+        return [Column(table, at, kind) for at in roles.candidates(table, role, taken) if len(table.members(at)) < 2]
 
     def _as_read(self, pred: Column) -> Column:
         if not pred.is_coded or self._first_labels.is_fractional:
@@ -236,8 +263,34 @@ class Outputs:
         options = self.candidates.options
         if not _may_have_proba(self.source, options):
             return ()
-        taken = _taken(self.source, self.candidates.label, options)
-        return find_proba(self.table, options.proba, self.labels, taken, options.logits)
+        label = self.candidates.label
+        if self._list is None:
+            if options.classes:
+                raise UsageError(
+                    f"--classes orders a list of probabilities, but {self.table.name} shows none. See --proba."
+                )
+            taken = _taken(self.source, label, options)
+            return find_proba(self.table, options.proba, label.name, self.labels, taken, options.logits)
+        classes = list_classes(self.table, self._list, self.labels, options.classes)
+        # A list that nobody asked for is no obstacle to predicted classes.
+        if classes is None and (options.proba or self.needs.scores or not self.candidates.preds):
+            if self.candidates.scores and self.labels.count <= 2:
+                return ()
+            raise order_needed(self.table, self._list, self.labels)
+        if classes is None and self.needs.any_scores:
+            self.table.notes.append(
+                f"Not used until --classes gives its order: {quoted(self.table.columns[self._list])}."
+            )
+        return tuple((classes or {}).items())
+
+    @cached_property
+    def _list(self) -> int | None:
+        options = self.candidates.options
+        return _list_of(self.source, self.candidates.label, options) if _may_have_proba(self.source, options) else None
+
+    def with_scale(self, columns: ModelColumns) -> ModelColumns:
+        is_named_so = bool(columns.proba) and self._list is not None and holds_logits(self.table, self._list)
+        return columns._replace(logits=self.candidates.options.logits or is_named_so)
 
     @cached_property
     def proba(self) -> tuple[tuple[str, Column], ...]:

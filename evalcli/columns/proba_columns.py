@@ -1,6 +1,7 @@
 """Matching probability columns to classes, by name and never by position."""
 
 from collections.abc import Collection
+from itertools import chain
 
 import numpy as np
 
@@ -16,37 +17,50 @@ _ROUNDING = 0.02
 ProbaColumns = tuple[tuple[str, int], ...]  # each class name, with its column
 
 
+def _patterns(label: str) -> list[list[tuple[str, str]]]:
+    """What stands before and after a class's name. Those of KNIME, RapidMiner and SAS count only without the others."""
+    of_tools = [(f"P ({label}=", ")"), ("confidence(", ")"), (f"P_{label}", ""), (f"P_{label}_", "")]
+    return [[(prefix, "") for prefix in PREFIXES], of_tools]
+
+
+def _outputs(table: InputTable, label: str, taken: Collection[int | None]) -> set[int | None]:
+    return {*taken, *roles.predictions_of(table, label, taken), *roles.candidates(table, "score")}
+
+
 def find_proba(
-    table: InputTable, spec: str | None, labels: DistinctValues, taken: Collection[int | None], logits: bool = False
+    table: InputTable, spec: str | None, label: str, labels: DistinctValues, taken: Collection[int | None], logits: bool
 ) -> ProbaColumns:
     if spec and "{class}" not in spec:
         return _listed_columns(table, spec)
-    taken = {*taken, *roles.candidates(table, "pred"), *roles.candidates(table, "score")}
+    taken = _outputs(table, label, taken)
     if spec:
         prefix, _, suffix = spec.partition("{class}")
         if not (found := _behind(table, prefix, suffix, labels, taken, logits, must_cover=False)):
             raise UsageError(f"--proba {quoted(spec)} fits no class's column among {listed(table.columns, 40)}.")
         return found
-    sets = {prefix: found for prefix in PREFIXES if len(found := _behind(table, prefix, "", labels, taken, logits)) > 1}
-    if len(sets) > 1:
-        patterns = [prefix + "{class}" for prefix in sets]
-        raise UsageError(
-            f"{table.name} has several sets of probability columns: {listed(patterns)}. Choose with --proba.",
-            ["--proba", "PATTERN"],
-        )
-    return next(iter(sets.values()), ())
+    for patterns in _patterns(label):
+        sets = {it: found for it in patterns if len(found := _behind(table, *it, labels, taken, logits)) > 1}
+        if len(sets) > 1:
+            raise UsageError(
+                f"{table.name} has several sets of probability columns: {listed(map('{class}'.join, sets))}. "
+                "Choose with --proba.",
+                ["--proba", "PATTERN"],
+            )
+        if sets:
+            return next(iter(sets.values()))
+    return ()
 
 
 def possible_proba(
-    table: InputTable, spec: str | None, labels: DistinctValues, taken: Collection[int | None]
+    table: InputTable, spec: str | None, label: str, labels: DistinctValues, taken: Collection[int | None]
 ) -> dict[int, bool]:
     """The columns that `find_proba` could choose once every label is known; and whether the first labels, which
     are given, already make each sure."""
     if spec and "{class}" not in spec:
         return {index: True for _, index in _listed_columns(table, spec)}
-    taken = {*taken, *roles.candidates(table, "pred"), *roles.candidates(table, "score")}
+    taken = _outputs(table, label, taken)
     possible: dict[int, bool] = {}
-    for prefix, _, suffix in [spec.partition("{class}")] if spec else [(it, "", "") for it in PREFIXES]:
+    for prefix, suffix in [spec.partition("{class}")[::2]] if spec else chain(*_patterns(label)):
         middles = _middles(table, prefix, suffix, taken)
         named = _named_as_classes(middles, labels) if middles else {}
         if named or spec:
@@ -58,7 +72,7 @@ def possible_proba(
 def _middles(table: InputTable, prefix: str, suffix: str, taken: Collection[int | None]) -> dict[int, str]:
     return {
         index: name[len(prefix) : len(name) - len(suffix)]
-        for index, name in enumerate(table.columns)
+        for index, name in enumerate(table.columns[: table.width])
         if index not in taken
         and len(name) > len(prefix + suffix)
         and fold(name).startswith(prefix.casefold())

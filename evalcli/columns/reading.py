@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 import polars as pl
 
 from evalcli import limits
-from evalcli.columns.checked import REPEATS, CheckedRows, looked_up, source_row
+from evalcli.columns.checked import CheckedRows, looked_up, source_row
 from evalcli.columns.class_names import DistinctValues
 from evalcli.columns.column import Column, Kind, NaWords
 from evalcli.columns.decimal_mark import decimal_mark, late_decimal_mark, mark_of_names
@@ -16,9 +16,11 @@ from evalcli.columns.groups import matched_keys
 from evalcli.columns.missing import first_word, refuse_faults
 from evalcli.columns.numbers import checked_numbers
 from evalcli.columns.store import BlockStore
+from evalcli.columns.times import without_clock
 from evalcli.columns.totals import find_totals
+from evalcli.columns.where import chosen, no_rows_left, with_tested
 from evalcli.errors import UsageError
-from evalcli.formats.part import HEAD_ROWS, Request, RowBlock, key
+from evalcli.formats.part import HEAD_ROWS, REPEATS, Request, RowBlock, key
 from evalcli.formats.table import Fault, InputTable
 from evalcli.options.shared import InputOptions
 
@@ -32,6 +34,16 @@ class _CheckedBlock(NamedTuple):
     rows: int
     flawed: list[Column]
     stop: Fault | None
+    left_out: pl.DataFrame
+
+
+class _Plan(NamedTuple):
+    columns: list[Column]
+    required: list[Column]
+    aside: list[Column]
+    options: InputOptions
+    streamed: bool
+    na: NaWords
 
 
 def read_columns(
@@ -41,17 +53,18 @@ def read_columns(
     others: Iterable[Column] = (),
     streamed: bool = False,
     na: NaWords = NaWords.AMONG_NUMBERS_AND_PAIRS,
+    aside: Iterable[Column] = (),
 ) -> CheckedRows:
     """A broken row, or a word among `required` numbers, stops the command at once. If the rows are only to be
-    `streamed` through queries, and need no order, equal ones may be counted, and a long table waits on disk."""
-    na = NaWords.NOWHERE if options.na_is_class else na
+    `streamed` through queries, and need no order, equal ones may be counted, and a long table waits on disk.
+    Of the rows that --where leaves out, the columns `aside` are kept."""
     columns = sorted({*required, *others}, key=lambda it: (it.place, it.key))
-    rows, stop = _read(table, columns, required, options, streamed, na)
+    plan = _Plan(columns, required, list(aside), options, streamed, NaWords.NOWHERE if options.na_is_class else na)
+    rows, stop = _read(table, plan)
     if table.decimal is None and (mark := late_decimal_mark(rows)):
-        table.block_rows.clear()
-        rows, stop = _read(table, columns, required, options, streamed, na, mark)
+        rows, stop = _read(table, plan, mark)
     is_cut_short = bool(stop) or any(first_word(rows, column) for column in required)
-    totals = find_totals(rows, columns) if options.skip_footer != 0 else None
+    totals = find_totals(rows, columns) if options.skip_footer != 0 and not table.engine else None
     if is_cut_short:
         refuse_faults(rows, required, options.drop_missing, [totals, stop])
     if totals:
@@ -60,29 +73,33 @@ def read_columns(
     return rows
 
 
-def _read(
-    table: InputTable,
-    columns: list[Column],
-    required: list[Column],
-    options: InputOptions,
-    streamed: bool,
-    na: NaWords,
-    decimal: str | None = None,
-) -> tuple[CheckedRows, Fault | None]:
-    numbers, classes = ([it.place for it in columns if it.kind is kind] for kind in (Kind.NUMBERS, Kind.CLASSES))
-    table.decimal = decimal or options.decimal or decimal_mark(table, numbers, classes)
-    checker, store, flawed, stop = _BlockChecker(table, columns, streamed), BlockStore(table, streamed), set(), None
-    for block in table.scan(checker.check, checker.request.columns):
+def _read(table: InputTable, plan: _Plan, decimal: str | None = None) -> tuple[CheckedRows, Fault | None]:
+    numbers, classes = ([it.place for it in plan.columns if it.kind is kind] for kind in (Kind.NUMBERS, Kind.CLASSES))
+    table.decimal = decimal or plan.options.decimal or decimal_mark(table, numbers, classes) or table.decimal
+    # Text is cut into the same blocks at each reading, so those that are known to have no kept row need no other.
+    table.block_rows = [] if plan.aside or not all(it.encoding for it in table.parts) else list(table.passed_over)
+    table.filtered = table.rows
+    checker, store = _BlockChecker(table, plan), BlockStore(table, plan.streamed)
+    flawed, stop, left_out = set(), None, []
+    for block in table.scan(checker.check, checker.request, skip=len(table.block_rows)):
         stop = block.stop and block.stop._replace(row=table.rows + block.stop.row)
         store.add(block.frame, block.rows)
         flawed.update(block.flawed)
-        if stop or any(block.frame[it.key].is_nan().any() for it in block.flawed if it in required):
+        table.filtered += int(block.left_out[REPEATS].sum()) if REPEATS in block.left_out else len(block.left_out)
+        left_out += [block.left_out] if plan.aside and table.tests else []
+        if stop or any(block.frame[it.key].is_nan().any() for it in block.flawed if it in plan.required):
             break
     if not store.size:
-        raise stop.error() if stop else UsageError(f"{table.name} has a header but no rows.")
-    names = {column: matched_keys(column, own, options.match) for column, own in checker.names().items()}
-    rows = CheckedRows(store.finish(), store.size, [table], names, flawed, na, has_repeats=store.has_repeats)
-    return rows, stop
+        raise stop.error() if stop else _no_rows(table)
+    names = {column: matched_keys(column, own, plan.options.match) for column, own in checker.names().items()}
+    rows = CheckedRows(store.finish(), store.size, [table], names, flawed, plan.na, has_repeats=store.has_repeats)
+    return rows._replace(left_out=pl.concat(left_out) if left_out else None), stop
+
+
+def _no_rows(table: InputTable) -> UsageError:
+    if table.conditions and table.rows:
+        return no_rows_left(table)
+    return UsageError(f"{table.name} has a header but no rows.")
 
 
 def as_numbers(rows: CheckedRows, columns: list[Column]) -> CheckedRows:
@@ -99,13 +116,15 @@ def as_numbers(rows: CheckedRows, columns: list[Column]) -> CheckedRows:
 class _BlockChecker:
     """Parses and converts one block at a time, on any thread."""
 
-    def __init__(self, table: InputTable, columns: list[Column], may_count: bool) -> None:
-        self.table, self.columns = table, columns
-        numbers = [it.place for it in columns if it.kind is Kind.NUMBERS]
-        texts = [it.place for it in columns if it.kind is not Kind.NUMBERS]
+    def __init__(self, table: InputTable, plan: _Plan) -> None:
+        self.table, self.plan, columns = table, plan, plan.columns
+        numbers = {it.place for it in columns if it.kind is Kind.NUMBERS}
+        texts = {it.place for it in columns if it.kind is not Kind.NUMBERS} if columns else {0}
+        days = texts - {it.place for it in columns if it.kind is not Kind.DAYS} if columns else set()
         classes = [it for it in columns if it.kind is Kind.CLASSES]
-        self.request = Request(frozenset(texts if columns else [0]), frozenset(numbers), table.decimal)
-        self._counts_repeats = may_count and _repeats_much(table, self.request.columns)
+        self._own = Request(frozenset(texts), frozenset(numbers), table.decimal, days=frozenset(days))
+        self.request = with_tested(table, self._own)
+        self._counts_repeats = plan.streamed and not table.engine and _repeats_much(table, self._own.columns)
         self._types = {it: pl.Categorical(pl.Categories.random()) for it in columns if it.is_coded}
         heads = {it: sorted(set(table.head_cells(it.place))) for it in classes}
         self._few = {it: names for it, names in heads.items() if len(names) <= _FEW_CLASSES and "" not in names}
@@ -118,23 +137,34 @@ class _BlockChecker:
 
     def check(self, block: RowBlock) -> _CheckedBlock:
         cells, problem = block.parse(self.request)
-        rows, columns = len(cells), []
-        if self._counts_repeats and rows >= _FEWEST_COUNTED_ROWS:
+        rows, row, left_out = len(cells), source_row(self.table), pl.DataFrame()
+        stop = Fault(self.table, rows, None, problem) if problem else None
+        if self.table.tests:
+            keeps, unreadable = chosen(self.table, cells)
+            left_out, stop = self._left_out(cells, keeps), unreadable or stop
+            used = [*map(key, self._own.columns), *([REPEATS] if REPEATS in cells else [])]
+            cells = cells[used].with_row_index(row).filter(keeps)
+        if self._counts_repeats and len(cells) >= _FEWEST_COUNTED_ROWS:
             # All later work is then on a small table.
-            row, groups = source_row(self.table), cells.lazy().with_row_index().group_by(cells.columns)
-            cells = groups.agg(pl.min("index").alias(row), pl.len().alias(REPEATS)).sort(row).collect()
-            columns = [cells[row], cells[REPEATS].cast(pl.Float64)]
+            groups = (cells if row in cells else cells.with_row_index(row)).lazy().group_by(map(key, self._own.columns))
+            cells = groups.agg(pl.min(row), pl.len().cast(pl.Float64).alias(REPEATS)).sort(row).collect()
         # Polars parses a block in pieces, which for many columns would be a great many.
         by_key, flawed = (cells.rechunk() if cells.width > _WIDE else cells).to_dict(), []
-        for column in self.columns:
+        columns = [by_key[name] for name in (row, REPEATS) if name in by_key]
+        for column in self.plan.columns:
             given = by_key[key(column.place)]
             values = self._converted(column, given)
             if column.kind is Kind.NUMBERS and (values.has_nulls() or (values is not given and values.is_nan().any())):
                 flawed.append(column)
             columns.append(values.alias(column.key))
         frame = pl.DataFrame(columns) if columns else pl.DataFrame(height=rows)
-        stop = Fault(self.table, rows, None, problem) if problem else self._too_many_classes(frame, rows)
-        return _CheckedBlock(frame, rows, flawed, stop)
+        return _CheckedBlock(frame, rows, flawed, stop or self._too_many_classes(frame, rows), left_out)
+
+    def _left_out(self, cells: pl.DataFrame, keeps: pl.Series) -> pl.DataFrame:
+        columns = [self._converted(it, cells[key(it.place)].filter(~keeps)).alias(it.key) for it in self.plan.aside]
+        if REPEATS in cells:
+            columns.append(cells[REPEATS].filter(~keeps))
+        return pl.DataFrame(columns) if columns else pl.DataFrame(height=len(keeps) - int(keeps.sum()))
 
     def _converted(self, column: Column, cells: pl.Series) -> pl.Series:
         if column.kind is Kind.NUMBERS:
@@ -142,6 +172,8 @@ class _BlockChecker:
         cells = cells.fill_null("") if cells.has_nulls() else cells
         if column.kind is Kind.TEXT:
             return cells.str.strip_chars()
+        if column.kind is Kind.DAYS:
+            cells = without_clock(cells, self.table.time_format)
         # Comparing with a few names is several times as fast as hashing.
         matches = [cells == name for name in self._few.get(column, ())]
         if len(matches) > 1 and sum(match.sum() for match in matches) == len(cells):

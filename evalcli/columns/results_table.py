@@ -10,6 +10,7 @@ from evalcli.columns.column import Column, Kind
 from evalcli.columns.join import first_repeat
 from evalcli.columns.missing import refuse_faults
 from evalcli.columns.reading import read_columns
+from evalcli.columns.where import choose_rows
 from evalcli.errors import UsageError
 from evalcli.formats.table import InputTable
 from evalcli.options.commands import CompareOptions
@@ -21,9 +22,8 @@ _ROW_NAMES = ("", "dataset", "datasets", "data set", "data_set", "data", "task",
 def read_results(table: InputTable, options: CompareOptions) -> tuple[list[str], Array, int, list[str]]:
     """The models' names, their values, the number of rows dropped, and notes."""
     named = [table.index(options.id, "--id")] if options.id else table.named(*_ROW_NAMES)
-    heads = {
-        at: DistinctValues(table.head(at)) for at in range(len(table.columns)) if at not in named + table.named("")
-    }
+    choose_rows([table], options)
+    heads = {at: DistinctValues(table.head(at)) for at in range(table.width) if at not in named + table.named("")}
     columns = _model_columns(heads)
     if len(columns) < 2:
         raise UsageError(f"{table.name} needs a column of numbers for each of at least two models.")
@@ -33,7 +33,11 @@ def read_results(table: InputTable, options: CompareOptions) -> tuple[list[str],
     rows, faults = read_columns(table, models, options, texts), []
     for column in texts:
         if (row := first_repeat(rows.series(column.expr))) is not None:
-            faults.append(column.fault(row, "this data set is repeated. Give one row for each, such as its mean"))
+            faults.append(
+                column.fault(
+                    rows.source(table, row), "this data set is repeated. Give one row for each, such as its mean"
+                )
+            )
     refuse_faults(rows, models, options.drop_missing, faults)
     values = rows.frame.select(it.expr for it in models).collect().to_numpy(order="c")
     if len(values) > 3 and np.array_equal(values[:, 0], values[0, 0] + np.arange(len(values))):

@@ -27,7 +27,7 @@ def telling_columns(tables: Sequence[InputTable], taken: Collection[Column]) -> 
     for other in tables[1:]:
         pairs = [
             (Column(first, at, Kind.TEXT), Column(other, places[0], Kind.TEXT))
-            for at, name in enumerate(first.columns[:_SEARCHED_COLUMNS])
+            for at, name in enumerate(first.columns[: min(first.width, _SEARCHED_COLUMNS)])
             if at not in own and not _PER_MODEL.search(fold(name)) and len(places := other.named(name)) == 1
         ]
         promise = {pair: _promise(*pair) for pair in pairs}
@@ -53,7 +53,9 @@ def refuse_other_order(rows: CheckedRows, pairs: Sequence[SameColumn]) -> None:
                 f"{quoted(second[row])} stands where {one.table.name} has {quoted(first[row])}, so the rows are in "
                 "another order. Join them on a named key with --id, or pair them as they stand with --by-position"
             )
-            raise other.fault(row, problem, *(["--id", one.name] if is_key and one.name else [])).error()
+            raise other.fault(
+                rows.source(other.table, row), problem, *(["--id", one.name] if is_key and one.name else [])
+            ).error()
 
 
 def _overlap_much(first: pl.Series, second: pl.Series) -> bool:

@@ -6,6 +6,7 @@ from itertools import chain
 from evalcli.columns import advice, roles
 from evalcli.columns.column import Column, Kind
 from evalcli.columns.needs import Needs
+from evalcli.columns.slices import slicings
 from evalcli.formats.table import InputTable
 from evalcli.options.shared import PredictionOptions
 
@@ -23,7 +24,8 @@ class SharedColumns:
         self.weight = self._everywhere(options.weight, "--weight", Kind.NUMBERS)
         self.count = self._everywhere(options.count, "--count", Kind.NUMBERS)
         self.cluster = self._everywhere(needs.cluster, "--cluster", Kind.KEYS)
-        self.by = [self._everywhere(name, "--by", Kind.KEYS) for name in dict.fromkeys(needs.by)]
+        self.slicings = list(dict.fromkeys(it for text in needs.by for it in slicings(text, self.tables)))
+        self.by = [self._everywhere(it.column, "--by", it.kind) for it in self.slicings]
         self.folds = [self._everywhere(name, "--folds or --repeat", Kind.KEYS) for name in needs.folds]
         # Beside the labels, the columns in which an empty cell is a missing value.
         self.required = [*self.weight, *self.count, *self.cluster[:1], *chain(*self.folds)]
@@ -45,6 +47,10 @@ class SharedColumns:
         return ids if are_used else []
 
     @property
+    def slice_titles(self) -> list[str]:
+        return [it.title(columns[0]) for it, columns in zip(self.slicings, self.by, strict=True)]
+
+    @property
     def joins_on_id(self) -> bool:
         return len(self.ids) == len(self.tables) > 1
 
@@ -57,7 +63,7 @@ class SharedColumns:
             if options.label and is_optional:
                 index = table.find(options.label)
             else:
-                index = roles.find(table, "label", options.label, taken)
+                index = table.index(options.label, "--label") if options.label else roles.guess_truth(table, taken)
             if index is not None:
                 labels.append(Column(table, index, Kind.CLASSES))
             elif not is_optional:
@@ -71,5 +77,5 @@ class SharedColumns:
         found |= zip(("folds", "repeat"), reversed(self.folds), strict=False)
         names: dict[str, object] = {role: columns[0].name for role, columns in found.items() if columns}
         if self.by:
-            names["by"] = [columns[0].name for columns in self.by]
+            names["by"] = self.slice_titles
         return names

@@ -5,29 +5,38 @@ from itertools import chain
 
 import polars as pl
 
-from evalcli.columns import checks
+from evalcli.columns import checks, left_out
 from evalcli.columns.checked import CheckedRows, looked_up
 from evalcli.columns.column import Column, Kind, NaWords
 from evalcli.columns.garbling import refuse_garbled
 from evalcli.columns.groups import by_name, cross, levels_of
 from evalcli.columns.join import SEPARATOR, joined, side_by_side
-from evalcli.columns.missing import has_gap, refuse_faults
+from evalcli.columns.missing import has_gap, refuse_faults, with_gaps_filled
 from evalcli.columns.reading import read_columns
 from evalcli.columns.row_order import refuse_other_order, telling_columns
 from evalcli.columns.shared import SharedColumns
+from evalcli.columns.slices import slice_levels
 from evalcli.errors import UsageError
+from evalcli.formats.part import REPEATS
 from evalcli.formats.table import Fault, InputTable
 from evalcli.results import GroupKey
 from evalcli.text import quoted
 
 
 class SharedRows(SharedColumns):
-    def read(self, required: list[Column], others: Collection[Column], na: NaWords) -> CheckedRows:
+    def read(
+        self, required: list[Column], others: Collection[Column], predicted: list[Column], na: NaWords
+    ) -> CheckedRows:
         required = required + self.ids if self.joins_on_id else required
-        others = [*others, *self.cluster, *chain(*self.by), *self.ids]
+        # An engine looks for repeated ids by itself, since they would make every row distinct.
+        others = [*others, *self.cluster, *chain(*self.by), *(it for it in self.ids if not it.table.engine)]
         checks_order = self.needs.same_order and not self.joins_on_id
         telling = telling_columns(self.tables, [*required, *others]) if checks_order else []
         reads = [self._read_table(table, required, [*others, *chain(*telling)], na) for table in self.tables]
+        if len(reads) == 1:
+            return with_gaps_filled(reads[0].using(required), predicted, self.options.missing_as)
+        reads = left_out.by_id(reads, self.ids) if self.joins_on_id else left_out.by_position(reads)
+        reads = [self._checked_alone(read, required, predicted) for read in reads]
         refuse_garbled((it.table, read.names[it]) for read in reads for it in read.names if it.kind is Kind.CLASSES)
         if not self.joins_on_id:
             refuse_other_order(rows := side_by_side(reads), telling)
@@ -38,11 +47,21 @@ class SharedRows(SharedColumns):
         return joined(reads, ids, self.options.drop_missing, may_repeat=not self.options.truth)
 
     def _read_table(self, table: InputTable, required: list[Column], others: list[Column], na: NaWords) -> CheckedRows:
-        needed, rest = ([it for it in columns if it.table is table] for columns in (required, others))
-        is_alone = len(self.tables) == 1
-        rows = read_columns(table, needed, self.options, rest, streamed=is_alone and not self.ids, na=na)
-        if not is_alone:
-            refuse_faults(rows.using(needed), needed, self.options.drop_missing)
+        needed, rest, counts = (_own(table, columns) for columns in (required, others, self.count))
+        aside = [*counts, *(_own(table, self.ids) if self.joins_on_id else ())]
+        streamed = len(self.tables) == 1 and not self.ids
+        rows = read_columns(table, needed, self.options, rest, streamed, na, aside)
+        if counts and rows.left_out is not None:
+            repeats = pl.col(REPEATS) if REPEATS in rows.left_out else 1
+            table.filtered = int(rows.left_out.select((counts[0].expr.fill_nan(1).fill_null(1) * repeats).sum()).item())
+        if table.engine:
+            table.filtered += int(table.engine.left_out(counts[0].place if counts else None))
+        return rows
+
+    def _checked_alone(self, rows: CheckedRows, required: list[Column], predicted: list[Column]) -> CheckedRows:
+        needed = _own(rows.tables[0], required)
+        rows = with_gaps_filled(rows.using(needed), _own(rows.tables[0], predicted), self.options.missing_as)
+        refuse_faults(rows, needed, self.options.drop_missing)
         return rows
 
     def _id_key(self, rows: CheckedRows, ids: Column) -> pl.Expr:
@@ -80,10 +99,12 @@ class SharedRows(SharedColumns):
             columns["count"] = self.count[0].expr * rows.repeats if self.count else rows.repeats
         if self.cluster:
             columns["cluster"] = by_name(rows, self.cluster[0])
-        if not (slicing := [role[0] for role in (*self.by, *self.folds)]):
+        if not (self.by or self.folds):
             return columns, []
-        columns["group"], names = cross(rows, [levels_of(rows, column) for column in slicing])
-        titles = [column.name for column in slicing]
+        sliced = zip(self.by, self.slicings, strict=True)
+        layers = [slice_levels(rows, role[0], it.cut, columns.get("count")) for role, it in sliced]
+        columns["group"], names = cross(rows, [*layers, *(levels_of(rows, role[0]) for role in self.folds)])
+        titles = [*self.slice_titles, *(role[0].name for role in self.folds)]
         return columns, [dict(zip(titles, values, strict=True)) for values in names]
 
     def _refuse_disagreement(self, rows: CheckedRows, labels: dict[Column, pl.Expr]) -> None:
@@ -99,12 +120,31 @@ class SharedRows(SharedColumns):
             return None
         column = self.ids[0]
         why = ", and repeats of a row are no new evidence. "
+        mend, fix = "Name their column with --repeat", []
         if not self.folds:
             mend = "Resample them together with --cluster, or compare cross-validated models with --folds and --repeat"
-            checks.refuse_repeats(rows, column, why + mend, "--cluster", column.name)
-        elif len(self.folds) < 2:
-            checks.refuse_repeats(rows, column, why + "Name their column with --repeat")
+            fix = ["--cluster", column.name]
+        if column.table.engine:
+            return self._counted_ids(column, why + mend, fix)
+        if len(self.folds) < 2:
+            checks.refuse_repeats(rows, column, why + mend, *fix)
         return rows.value(column.expr.n_unique()) if self.folds else None
+
+    def _counted_ids(self, column: Column, then: str, fix: list[str]) -> int:
+        table = column.table
+        assert table.engine
+        if column.place in table.inner or table.tests:
+            raise UsageError(
+                f"To check the ids of {table.name}, make them and what --where names columns of their own."
+            )
+        distinct, repeated = table.engine.id_counts(column.place)
+        if repeated is not None and len(self.folds) < 2:
+            raise UsageError(f"{table.name}, column {quoted(column.name)}: {quoted(repeated)} is repeated{then}.", fix)
+        return distinct
+
+
+def _own(table: InputTable, columns: list[Column]) -> list[Column]:
+    return [column for column in columns if column.table is table]
 
 
 def _spelled(rows: CheckedRows, column: Column) -> pl.Expr:

@@ -15,6 +15,7 @@ _PADDED_FRACTION = re.compile(r"\.[0-9]+0$")
 _HALF_OPEN_RANGE = re.compile(r"\(.+,.+\]|\[.+,.+\)")
 # As JSON, Python and numpy write them. [UNK] is a word.
 _LIST = re.compile(r"""\[\s*(?:['"\[{].*|(?:[-+.\de,\s]|true|false)*)\]|\{\s*(?:['"].*)?\}|\(['"].*,.*\)""", re.DOTALL)
+_PRINTED_OBJECT = re.compile(r"(?:tensor|tf\.Tensor|[aA]rray|np\.\w+)\(.*\)", re.DOTALL)
 
 
 def by_value(name: str, keep_zeros: bool = True) -> str:
@@ -58,7 +59,16 @@ def refuse_near_twins(names: Iterable[str], what: str) -> None:
         )
 
 
-def first_list(names: Collection[str]) -> str | None:
+def first_wrapped(names: Collection[str]) -> str | None:
     """Beside (10,20], the name [0,10] is a range."""
-    lists = [name for name in names if name.startswith(("[", "{", "(")) and _LIST.fullmatch(name)]
-    return min(lists) if lists and not any(map(_HALF_OPEN_RANGE.fullmatch, names)) else None
+    wrapped = [name for name in names if name.endswith(("]", "}", ")")) and wrapping_of(name)]
+    return min(wrapped) if wrapped and not any(map(_HALF_OPEN_RANGE.fullmatch, names)) else None
+
+
+def wrapping_of(cell: str) -> str | None:
+    """What a cell is that holds its value inside something else, and what to do about it."""
+    if _PRINTED_OBJECT.fullmatch(cell):
+        return "how Python prints a tensor or an array, not the value in it. Save the column after .item() or .tolist()"
+    if _LIST.fullmatch(cell):
+        return "a list or a map, not one value. Name a value in it by its path, such as COLUMN.0 or COLUMN.KEY"
+    return None

@@ -8,8 +8,9 @@ from pathlib import Path
 import polars as pl
 
 from evalcli import limits
-from evalcli.columns.checked import REPEATS, source_row
+from evalcli.columns.checked import source_row
 from evalcli.formats.frames import explained
+from evalcli.formats.part import REPEATS
 from evalcli.formats.table import InputTable
 
 
@@ -24,15 +25,15 @@ class BlockStore:
 
     def add(self, frame: pl.DataFrame, rows: int) -> None:
         """`rows` is how many of the table's rows the frame stands for."""
-        start, is_counted = self._table.rows, REPEATS in frame.columns
-        if self._held and is_counted != (REPEATS in self._held[0].columns):
+        start, is_numbered = self._table.rows, self._row in frame.columns
+        if self._held and frame.columns != self._held[0].columns:
             self._set_aside(on_disk=False)
         if not self._held:
             self._held_from = start
-        self._held.append(frame.with_columns(pl.col(self._row) + start) if is_counted else frame)
+        self._held.append(frame.with_columns(pl.col(self._row) + start) if is_numbered else frame)
         self._table.block_rows.append(rows)
         self.size += len(frame)
-        self.has_repeats |= is_counted
+        self.has_repeats |= REPEATS in frame.columns
         if self._may_spill and sum(map(len, self._held)) > limits.ROWS_IN_MEMORY:
             self._set_aside(on_disk=True)
 
@@ -44,8 +45,8 @@ class BlockStore:
             with explained(f"Cannot write in {folder}, which TMPDIR can move"):
                 rows.sink_ipc(Path(folder, "rows"), compression="uncompressed")
             rows = pl.scan_ipc(Path(folder, "rows"), glob=False)
-        is_counted = REPEATS in rows.collect_schema()
-        self._stretches.append(rows if is_counted else rows.with_row_index(self._row, self._held_from))
+        is_numbered = self._row in rows.collect_schema()
+        self._stretches.append(rows if is_numbered else rows.with_row_index(self._row, self._held_from))
 
     def finish(self) -> pl.LazyFrame:
         if self._held:

@@ -1,4 +1,4 @@
-"""Reading a column of times into numbers that sort."""
+"""Reading a column of times into numbers that sort, or into calendar days."""
 
 import polars as pl
 
@@ -6,6 +6,7 @@ from evalcli.columns.checked import CheckedRows
 from evalcli.columns.column import Column, Kind
 from evalcli.columns.numbers import are_missing_words, decimal_evidence, to_numbers
 from evalcli.errors import UsageError
+from evalcli.formats.table import InputTable
 from evalcli.text import listed, quoted
 
 _OTHER_DATES = (
@@ -17,30 +18,69 @@ _CLOCKS = ("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p")
 # As numbers, these would sort by day or month before year.
 _DATES_LIKE_NUMBERS = {r"^[01]?\d\.(?:19|20)\d\d$": ["%m.%Y"], r"^[0-3]?\d[0-3]\d(?:19|20)\d\d$": ["%d%m%Y", "%m%d%Y"]}
 _ZONED = r"\d:\d\d(?:[.:]\d+)* ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
+_CLOCK = r"(?:T|,? +)\d{1,2}:[0-5]\d(?::[0-6]\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm])?(?: ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?))?$"
 
 
 def with_time_ranks(rows: CheckedRows, column: Column, time_format: str | None, decimal: str | None) -> CheckedRows:
-    """A whole table's rows, with a column of text also as numbers: each row's rank among the distinct times."""
+    """With a column of text also as numbers: each row's rank among the distinct times."""
     cells = rows.series(column.expr)
     names = cells.unique(maintain_order=True)
     names = names.filter(~are_missing_words(names))
-    times = _parse(names, time_format, decimal) if len(names) else names
-    if isinstance(times, list):
-        raise UsageError(
-            f"The times in column {quoted(column.name)} of {column.table.name}, "
-            f"such as {quoted(names[0])}, can be read as {listed(times)}. Choose with --time-format.",
-            ["--time-format", times[0]],
-        )
+    times = parse_times(names, time_format, decimal) if len(names) else names
+    times = refuse_ambiguous(times, names, column.table, column.place)
     if times.has_nulls():
         cell = names.filter(times.is_null())[0]
         expected = f"--time-format {time_format}" if time_format else "the others, or ISO 8601. See --time-format"
-        raise column.fault((cells == cell).arg_true()[0], f"{quoted(cell)} is no time like {expected}").error()
+        row = rows.source(column.table, (cells == cell).arg_true()[0])
+        raise column.fault(row, f"{quoted(cell)} is no time like {expected}").error()
     ranks = times.rank("dense") - 1
     by_row = ranks if len(names) == len(cells) else cells.replace_strict(names, ranks, default=None)
     return rows.with_numbers(column.read_as(Kind.NUMBERS), by_row.cast(pl.Float64))
 
 
-def _parse(names: pl.Series, time_format: str | None, decimal: str | None) -> pl.Series | list[str]:
+def refuse_ambiguous(times: pl.Series | list[str], names: pl.Series, table: InputTable, place: int) -> pl.Series:
+    if isinstance(times, list):
+        raise UsageError(
+            f"The times in column {quoted(table.columns[place])} of {table.name}, "
+            f"such as {quoted(names.sort()[0])}, can be read as {listed(times)}. Choose with --time-format.",
+            ["--time-format", times[0]],
+        )
+    return times
+
+
+def no_time(cell: str) -> str:
+    return f"{quoted(cell)} is no date like the others, or ISO 8601. Give its spelling with --time-format"
+
+
+def without_clock(cells: pl.Series, time_format: str | None) -> pl.Series:
+    """Each time's day, as it is written. A cell that is no time stays as it is."""
+    cells = cells.str.strip_chars()
+    if not time_format:
+        return cells.str.replace(_CLOCK, "")
+    dates = _in_format(cells, time_format).dt.to_string("%Y-%m-%d")
+    if dates.has_nulls():
+        # A file may have the clock that the format leaves out.
+        dates = dates.fill_null(_in_format(cells.str.replace(_CLOCK, ""), time_format).dt.to_string("%Y-%m-%d"))
+    return dates.fill_null(cells.zip_with(are_missing_words(cells), "not in the format " + cells))
+
+
+def without_zone(cells: pl.Series) -> pl.Series:
+    return cells.str.replace(r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$", "$1")
+
+
+def calendar_days(names: pl.Series, table: InputTable, place: int) -> pl.Series:
+    """For what `without_clock` gave. Null where a name is no day, as a plain number is none."""
+    nothing = pl.Series(dtype=pl.Date).clear(len(names))
+    if not len(names):
+        return nothing
+    # The first name decides the spelling, and the order of names is that of threads.
+    ordered = names.sort().str.replace(r"^((?:19|20)\d\d)([01]\d)([0-3]\d)$", "$1-$2-$3")
+    order = ordered.str.contains(r"^\d").arg_sort(descending=True)
+    days = refuse_ambiguous(parse_times(ordered[order], None, None), ordered[order], table, place)
+    return names.replace_strict(names.sort()[order], days).dt.date() if days.dtype.is_temporal() else nothing
+
+
+def parse_times(names: pl.Series, time_format: str | None, decimal: str | None) -> pl.Series | list[str]:
     """The times, null where one does not fit; or the formats, if several fit and disagree."""
     if time_format:
         return _in_format(names, time_format)
@@ -53,7 +93,7 @@ def _parse(names: pl.Series, time_format: str | None, decimal: str | None) -> pl
     numbers = to_numbers(names, decimal or decimal_evidence(names.head(1000))[0])
     if numbers[0] is not None:
         return numbers
-    if (iso := _iso_8601(names))[0] is not None:
+    if (iso := iso_8601(names))[0] is not None:
         return iso
     first = names.head(1)
     fitting = [date for date in _OTHER_DATES if _with_any_clock(first, date)[0] is not None]
@@ -64,11 +104,13 @@ def _parse(names: pl.Series, time_format: str | None, decimal: str | None) -> pl
     return min(readings.values(), key=pl.Series.null_count, default=numbers.clear(len(names)))
 
 
-def _iso_8601(names: pl.Series) -> pl.Series:
+def iso_8601(names: pl.Series, has_zone: bool | None = None) -> pl.Series:
     spaced = names.str.replace("T", " ", literal=True).str.replace(r"^(\d{4}-\d\d)$", "${1}-01")
     spaced = spaced.str.replace(r"^(\d{4})(\d\d)(\d\d) (\d\d)(\d\d)(\d\d)", "$1-$2-$3 $4:$5:$6")
     # A time without a zone cannot be ordered against one that has a zone, so a mix leaves nulls.
-    if not spaced.head(1).str.contains(_ZONED)[0]:
+    if has_zone is None:
+        has_zone = spaced.head(1).str.contains(_ZONED).any()
+    if not has_zone:
         return _with_any_clock(spaced, "%Y-%m-%d")
     offsets = spaced.str.replace(" ?(?:Z|UTC)$", "+00:00")
     return _first_fit(offsets, ["%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%d %H:%M%#z"])

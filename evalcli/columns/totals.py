@@ -17,6 +17,7 @@ from evalcli.columns.checked import CheckedRows, looked_up
 from evalcli.columns.column import Column, Kind
 from evalcli.columns.derived_rows import summarises, unmarked_total
 from evalcli.columns.numbers import decimal_evidence, looks_numeric, to_numbers
+from evalcli.formats.frames import plain_cells
 from evalcli.formats.part import Request, key
 from evalcli.formats.table import Fault, InputTable
 from evalcli.text import quoted
@@ -45,8 +46,8 @@ class _Cells(NamedTuple):
 
 def find_totals(rows: CheckedRows, used: list[Column]) -> Fault | None:
     table = rows.tables[0]
-    places = sorted({*range(len(table.columns))[:_FIRST_COLUMNS], *(it.place for it in used[:_USED_COLUMNS])})
-    heads = {at: cells for at in places if (cells := table.head_cells(at))}
+    places = sorted({*range(table.width)[:_FIRST_COLUMNS], *(it.place for it in used[:_USED_COLUMNS])})
+    heads = {at: cells for at in places if (cells := plain_cells(table.first_values(at)))}
     if not heads:
         return None
     numeric = [at for at, cells in heads.items() if _are_numbers(cells)]
@@ -57,7 +58,7 @@ def find_totals(rows: CheckedRows, used: list[Column]) -> Fault | None:
     if fault or table.rows <= len(head) or not (_has_marked_end(table, first) or _ends_in_sum(rows, used)):
         return fault
     request = Request(texts=frozenset(heads))
-    blocks = table.scan(lambda block: _converted(block.parse(request).frame, decimals), request.columns)
+    blocks = table.scan(lambda block: _converted(block.parse(request).frame, decimals), request)
     return _first_total(table, _joined(list(blocks)))
 
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from evalcli.columns.needs import Needs
 from evalcli.columns.results_table import read_results
-from evalcli.commands.common import check_slice_sizes, finished, protect_inputs, undefined_is_nan
+from evalcli.commands.common import check_slice_sizes, each_model, finished, protect_inputs, undefined_is_nan
 from evalcli.curves.kinds import curves_of
 from evalcli.errors import UsageError
 from evalcli.evaluation.compare import evaluate_compare
@@ -10,15 +10,17 @@ from evalcli.formats.opening import open_table
 from evalcli.gates.rules import FIELDS, FIELDS_NEEDING_GROUPS, INTERVAL_FIELDS, WORDS, parse_rules, with_gated
 from evalcli.metrics.names import parse_measures
 from evalcli.options.commands import CompareOptions
+from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
 from evalcli.report.formats import wants_page
 from evalcli.results import CompareResult
 from evalcli.tasks.loading import load_predictions, open_tables
 
 
+@with_keywords(CompareOptions)
 def compare(*predictions: Any, **arguments: Any) -> CompareResult:
-    """Test models against the first. They are several tables, or several `score` or `pred` columns of one."""
-    return execute(list(predictions), resolve(CompareOptions, arguments))
+    """Test models against the first. They are tables, a dict of named tables, or several columns of one table."""
+    return execute(each_model(predictions), resolve(CompareOptions, arguments))
 
 
 @undefined_is_nan
@@ -54,7 +56,7 @@ def execute(sources: list[Any], options: CompareOptions) -> CompareResult:
 
 
 def _check_design(sources: list[Any], options: CompareOptions) -> None:
-    if max(len(sources), len(options.score), len(options.pred)) < 2 or not sources:
+    if not sources or max(len(sources), len(options.score), len(options.pred)) < 2:
         raise UsageError(
             "Give two models or more: several files, several --score or --pred columns, or --results TABLE."
         )

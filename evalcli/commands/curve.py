@@ -1,20 +1,22 @@
 from typing import Any
 
 from evalcli.columns.needs import Needs
-from evalcli.commands.common import finished, protect_inputs, undefined_is_nan
+from evalcli.commands.common import each_model, finished, protect_inputs, undefined_is_nan
 from evalcli.curves.kinds import KINDS
 from evalcli.errors import UsageError, require_extra
 from evalcli.evaluation.curves import evaluate_curves
 from evalcli.files import staged
 from evalcli.options.commands import CurveOptions
+from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
 from evalcli.results import CurveResult
 from evalcli.tasks.loading import load_predictions, open_tables
 
 
+@with_keywords(CurveOptions)
 def curve(*predictions: Any, **arguments: Any) -> CurveResult:
     """The ROC, PR or calibration curves of one or more models."""
-    return execute(list(predictions), resolve(CurveOptions, arguments))
+    return execute(each_model(predictions), resolve(CurveOptions, arguments))
 
 
 @undefined_is_nan

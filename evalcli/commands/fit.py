@@ -12,12 +12,14 @@ from evalcli.formats.opening import open_table
 from evalcli.formats.table import InputTable
 from evalcli.models.training_table import TrainingColumns, TrainingTable, choose_columns, training_table
 from evalcli.options.commands import FitOptions
+from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
 from evalcli.results import FitResult
 from evalcli.tasks.binary import positive_needed
 from evalcli.tasks.registry import BINARY, REGRESSION
 
 
+@with_keywords(FitOptions)
 def fit(data: Any, /, **arguments: Any) -> FitResult:
     """Fit a linear, logit, probit or concept model, to see which variables matter."""
     return execute([data], resolve(FitOptions, arguments))

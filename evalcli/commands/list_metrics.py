@@ -3,11 +3,13 @@ from typing import Any
 from evalcli.commands.common import finished, protect_inputs
 from evalcli.metrics import names  # noqa: F401  (it fills the registry)
 from evalcli.metrics.record import REGISTRY
+from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
 from evalcli.options.shared import Output
 from evalcli.results import MetricEntry, MetricList, number
 
 
+@with_keywords(Output)
 def list_metrics(**arguments: Any) -> MetricList:
     """Every metric's name, aliases, task, direction, range and formula."""
     return execute([], resolve(Output, arguments))

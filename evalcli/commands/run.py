@@ -25,6 +25,7 @@ from evalcli.models.run_input import RunInput, read_run_input
 from evalcli.models.store import held_out_table, planned_files, store
 from evalcli.models.training import Contestant, Trainer
 from evalcli.options.commands import RunOptions
+from evalcli.options.keywords import with_keywords
 from evalcli.options.models import ModelSpec, parse_models
 from evalcli.options.resolve import resolve
 from evalcli.options.values import BEST, OWN
@@ -34,6 +35,7 @@ from evalcli.tasks.binary import positive_needed
 from evalcli.text import counted, listed
 
 
+@with_keywords(RunOptions)
 def run(config: str | os.PathLike[str] | None = None, /, *, data: Any = None, **arguments: Any) -> RunResult:
     """Split, train, tune, score and refit. Keyword arguments win over the config; `data` may be a frame."""
     options = resolve(RunOptions, arguments | {"config": config})

@@ -9,14 +9,16 @@ from evalcli.gates.checking import needing_intervals
 from evalcli.gates.rules import DIFF_FIELDS, FIELDS_NEEDING_GROUPS, TEST_FIELDS, parse_rules, with_gated
 from evalcli.metrics.names import parse_measures
 from evalcli.options.commands import ScoreOptions
+from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
 from evalcli.report.formats import wants_page
 from evalcli.results import ScoreResult
 from evalcli.tasks.loading import load_predictions, open_tables
 
 
+@with_keywords(ScoreOptions)
 def score(predictions: Any, /, **arguments: Any) -> ScoreResult:
-    """Score one model's predictions, from a path or a polars or pandas frame."""
+    """Score one model's predictions, from a path, a data frame or a dict of columns."""
     return execute([predictions], resolve(ScoreOptions, arguments))
 
 

@@ -12,6 +12,7 @@ from evalcli.formats.opening import open_table
 from evalcli.formats.registry import copier_for
 from evalcli.formats.table import InputTable
 from evalcli.options.commands import SplitOptions
+from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
 from evalcli.results import SplitResult
 from evalcli.splitting.destination import STDOUT, added_columns, destination, write_file, write_folder
@@ -20,6 +21,7 @@ from evalcli.splitting.strata import SplitColumns
 from evalcli.text import quoted
 
 
+@with_keywords(SplitOptions)
 def split(data: Any, /, **arguments: Any) -> SplitResult:
     """Assign rows to training and testing. The result's `columns` holds the assignment, as a polars frame.
 

@@ -11,6 +11,7 @@ from evalcli.gates.rules import FIELDS, INTERVAL_FIELDS, Rule, parse_rules, with
 from evalcli.metrics.names import parse_measure, parse_measures
 from evalcli.metrics.record import Measure
 from evalcli.options.commands import SweepOptions
+from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
 from evalcli.results import SweepResult
 from evalcli.tasks.loading import load_predictions, open_tables
@@ -20,6 +21,7 @@ _COUNTS = ("tp", "fp", "fn", "tn")
 _DEFAULT_METRICS = ("precision", "recall", "f1")
 
 
+@with_keywords(SweepOptions)
 def sweep(predictions: Any, /, **arguments: Any) -> SweepResult:
     """Metrics at many thresholds, and the best threshold."""
     return execute([predictions], resolve(SweepOptions, arguments))

@@ -1,19 +1,21 @@
 """What every result says about how it was made."""
 
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from evalcli import __version__
 from evalcli.options.shared import Inference, SizedSlices
 from evalcli.results import Result
-from evalcli.tasks.loading import PredictionSet
 from evalcli.text import shortest
+
+if TYPE_CHECKING:
+    from evalcli.tasks.loading import PredictionSet
 
 R = TypeVar("R", bound=Result)
 
 _MOST_LISTED = 6
 
 
-def input_settings(loaded: PredictionSet, options: object) -> dict[str, Any]:
+def input_settings(loaded: "PredictionSet", options: object) -> dict[str, Any]:
     models = loaded.models
     columns = dict(loaded.columns)
     for role in ("score", "pred", "proba"):
@@ -26,8 +28,10 @@ def input_settings(loaded: PredictionSet, options: object) -> dict[str, Any]:
         "columns": columns,
     }
     given = {
-        name: getattr(options, name, None) for name in ("logits", "clip", "cost_fp", "cost_fn", "match", "na_is_class")
+        name: getattr(options, name, None)
+        for name in ("clip", "cost_fp", "cost_fn", "match", "na_is_class", "missing_as")
     }
+    given = {"logits": _one_or_each([model.columns.get("logits") for model in models])} | given
     settings |= {name: value for name, value in given.items() if value is not None and value is not False}
     if loaded.encodings:
         settings["encoding"] = loaded.encodings
@@ -46,13 +50,9 @@ def _one_or_each(values: list[Any]) -> Any:
     return values[0] if all(value == values[0] for value in values) else values
 
 
-def signed(result: R, settings: dict[str, Any], loaded: PredictionSet | None = None) -> R:
+def signed(result: R, settings: dict[str, Any], loaded: "PredictionSet | None" = None) -> R:
     """Fill in the fields that all results share."""
-    flat: dict[str, Any] = {}
-    for name, value in settings.items():
-        flat |= value if name == "columns" else {name: value}
-    stated = [f"{name}={_spelled(value)}" for name, value in flat.items() if value not in (None, [], {})]
-    result.settings, result.signature = settings, " ".join([f"evalcli={__version__}", *stated])
+    result.settings, result.signature = settings, signature(settings)
     if loaded:
         result.rows, result.dropped = loaded.rows, loaded.dropped
         result.notes[:0] = loaded.notes
@@ -62,6 +62,16 @@ def signed(result: R, settings: dict[str, Any], loaded: PredictionSet | None = N
         )
     result.notes = list(dict.fromkeys(result.notes))
     return result
+
+
+def signature(settings: dict[str, Any]) -> str:
+    flat: dict[str, Any] = {}
+    for name, value in settings.items():
+        flat |= value if name == "columns" else {name: value}
+    if "where" in flat:
+        flat["where"] = f"'{' and '.join(flat['where'])}'"
+    stated = [f"{name}={_spelled(value)}" for name, value in flat.items() if value not in (None, [], {})]
+    return " ".join([f"evalcli={__version__}", *stated])
 
 
 def _spelled(value: Any) -> str:

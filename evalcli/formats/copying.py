@@ -13,6 +13,7 @@ import polars as pl
 from evalcli.arrays import Array
 from evalcli.errors import UsageError
 from evalcli.formats.frames import FramePart, explained
+from evalcli.formats.part import Request
 from evalcli.formats.table import InputTable
 from evalcli.formats.text_file import TextPart
 from evalcli.parallel import in_parallel
@@ -63,12 +64,12 @@ class TextCopier:
             return work(records, slice(start, end))
 
         spans = pairwise(accumulate(table.block_rows, initial=0))
-        yield from table.tracked(in_parallel(one, zip(table.blocks([]), spans, strict=False)), "Writing")
+        yield from table.tracked(in_parallel(one, zip(table.blocks(Request()), spans, strict=False)), "Writing")
         table.check_unchanged()
         self._hashes = self._hashes if hashes is None else hashes
 
 
-class ParquetCopier:
+class FrameCopier:
     def __init__(self, table: InputTable) -> None:
         self.table = table
         self._rows = pl.concat(_with_partition(cast(FramePart, part)) for part in table.parts)
@@ -88,12 +89,8 @@ class ParquetCopier:
             return self._rows.select(pl.struct(pl.all()).hash()).collect().to_series().to_numpy(writable=True)
 
     def _sink(self, frame: pl.LazyFrame, out: IO[bytes]) -> None:
-        stored = self.table.parts[0].stored
         try:
-            # The file's own metadata is kept, but for its Arrow schema, which lacks the added columns.
-            metadata = pl.read_parquet_metadata(stored.path) if stored else {}
-            metadata.pop("ARROW:schema", None)
-            frame.sink_parquet(out, metadata=metadata or None)
+            cast(FramePart, self.table.parts[0]).write_alike(frame, out)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             # Polars wraps a full disk in an error of its own, but that is for the caller, who knows the path.
             if code := re.search(r"os error (\d+)", str(error)):
@@ -107,4 +104,4 @@ def _with_partition(part: FramePart) -> pl.LazyFrame:
     return part.frame.with_columns(pl.lit(cell or None, pl.String).alias(name) for name, cell in part.partition.items())
 
 
-Copier: TypeAlias = TextCopier | ParquetCopier
+Copier: TypeAlias = TextCopier | FrameCopier

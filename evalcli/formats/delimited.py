@@ -65,10 +65,10 @@ class DelimitedPart(TextPart):
         rows = rows[: max(len(rows) - (self.options.skip_footer or 0), 0)]
         return [row for row in rows if len(row.cells) == len(self.columns)]
 
-    def head(self, index: int) -> list[str]:
-        return [self.quotes.in_cell(row.cells[index]) for row in self._head_rows]
+    def head_values(self, index: int) -> pl.Series:
+        return pl.Series([self.quotes.in_cell(row.cells[index]) for row in self._head_rows], dtype=pl.String)
 
-    def blocks(self, columns: list[int]) -> Iterator["DelimitedBlock"]:
+    def blocks(self, request: Request) -> Iterator["DelimitedBlock"]:
         skip, footer = len(self._preamble + self._header), self.options.skip_footer or 0
         for text in self.file.blocks(skip, self.quotes, footer, _block_bytes(len(self.columns))):
             yield DelimitedBlock(self, text)

@@ -14,6 +14,7 @@ from evalcli.text import MISSING_WORDS
 # In a tie the earlier wins: commas also turn up in titles, in text and as decimal marks.
 DELIMITERS = "\t;|,"
 _SAMPLE_ROWS = 100
+_QUOTED_NAMES = re.compile(r'"[^"]*"(?: +"[^"]*")+(?: \w+)*')
 _NUMBER_LIKE = re.compile(r"[-+]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?")
 
 
@@ -75,9 +76,28 @@ def find_header(lines: list[str], delimiter: str | None, skip_rows: int | None) 
     splitting = [each for each, rows in readings.items() if _usual_width(rows) > 1]
     chosen = min(splitting, key=lambda each: _misfit_lines(readings[each]), default=delimiter or ",")
     rows = readings[chosen]
+    is_quoted = bool(_QUOTED_NAMES.fullmatch("".join(lines[first : first + 1]).strip()))
+    may_be_spaced = delimiter == " " or (delimiter is None and (is_quoted or not splitting))
+    if may_be_spaced and (header := _spaced_header(filled_rows(lines, " ", first, _SAMPLE_ROWS), is_quoted)):
+        return " ", header
     if not rows:
         return chosen, None
     return chosen, _below_titles(rows) if skip_rows is None else rows[0]
+
+
+def _spaced_header(rows: list[TextRow], is_quoted: bool) -> TextRow | None:
+    """Of a table as R's write.table gives it, which has no name over its row names. Prose has no even width,
+    or else neither numbers nor names in quotes."""
+    header, body = rows[:1], rows[1:-1] if len(rows) == _SAMPLE_ROWS else rows[1:]
+    if not body or len(header[0].cells) < 2:
+        return None
+    width = _usual_width(body)
+    usual = [row for row in body if len(row.cells) == width]
+    if 2 * len(usual) <= len(body) or not (is_quoted or any(row.numbers for row in usual)):
+        return None
+    if len(header[0].cells) == width - 1 and len({row.cells[0] for row in usual}) == len(usual):
+        return header[0]._replace(cells=["", *header[0].cells])
+    return header[0] if len(header[0].cells) == width else None
 
 
 def _usual_width(rows: list[TextRow]) -> int:

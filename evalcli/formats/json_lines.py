@@ -8,22 +8,22 @@ from typing import Any
 import polars as pl
 
 from evalcli.errors import UsageError
+from evalcli.formats.cells import as_cell
 from evalcli.formats.part import HEAD_ROWS, ParsedRows, Request, RowBlock, key
 from evalcli.formats.text_file import BLOCK_BYTES, PartSource, TextBlock, TextPart
 from evalcli.text import quoted
-
-_NOT_AN_OBJECT = "this is not a JSON object on a line of its own, as JSON Lines needs"
 
 
 def open_json_lines(source: PartSource) -> "JsonLinesPart | None":
     is_named_so = {".jsonl", ".ndjson"} & {suffix.lower() for suffix in source.stored.path.suffixes[-2:]}
     start = b"".join(b"".join(source.text.head[:5])[:200].split())
-    return JsonLinesPart(source) if is_named_so or start.startswith((b'{"', b'[{"')) else None
+    return JsonLinesPart(source) if is_named_so or start.startswith(b'{"') else None
 
 
 class JsonLinesPart(TextPart):
     suffix = ".jsonl"
     has_optional_columns = True
+    not_an_object = "this is not a JSON object on a line of its own, as JSON Lines needs"
 
     def __init__(self, source: PartSource) -> None:
         super().__init__(source)
@@ -33,15 +33,15 @@ class JsonLinesPart(TextPart):
         self._skip_bytes, self._footer = sum(map(len, lines[:skipped])), self.options.skip_footer or 0
         self._head, broken = _objects(lines[skipped : skipped + HEAD_ROWS])
         if not self._head:
-            problem = " is empty" if broken is None else f", line {self.start + broken}: {_NOT_AN_OBJECT}"
+            problem = " is empty" if broken is None else f", {self.unit} {self.start + broken}: {self.not_an_object}"
             raise UsageError(f"{self.name}{problem}.")
         self.columns = list(dict.fromkeys(name for row in self._head for name in row))
 
-    def head(self, index: int) -> list[str]:
-        return [_as_text(row.get(self.columns[index])) for row in self._head]
+    def head_values(self, index: int) -> pl.Series:
+        return pl.Series([as_cell(row.get(self.columns[index])) for row in self._head], dtype=pl.String)
 
-    def blocks(self, columns: list[int]) -> Iterator["JsonLinesBlock"]:
-        return (JsonLinesBlock(self.columns, text) for text in self.file.blocks(self._skip_bytes, None, self._footer))
+    def blocks(self, request: Request) -> Iterator["JsonLinesBlock"]:
+        return (JsonLinesBlock(self, text) for text in self.file.blocks(self._skip_bytes, None, self._footer))
 
     def with_cells(self, records: pl.Series, added: pl.DataFrame) -> pl.DataFrame:
         text = records.str.strip_suffix("}")
@@ -60,22 +60,24 @@ class JsonLinesPart(TextPart):
 
 
 class JsonLinesBlock(RowBlock):
-    def __init__(self, columns: list[str], text: TextBlock) -> None:
-        self.columns, self.text = columns, text
+    def __init__(self, part: JsonLinesPart, text: TextBlock) -> None:
+        self.part, self.text = part, text
 
     def parse(self, request: Request) -> ParsedRows:
-        names = {self.columns[at]: key(at) for at in request.columns}
-        typed = {self.columns[at] for at in request.numbers - request.texts}
-        for floats in (typed, set()):
+        names = self.part.columns
+        typed = dict.fromkeys(request.numbers - request.texts, pl.Float64) | dict(request.shapes)
+        for types in (typed, request.shapes, {}):
             with suppress(pl.exceptions.PolarsError):
-                schema = {name: pl.Float64 if name in floats else pl.String for name in names}
+                schema = {names[at]: types.get(at, pl.String) for at in request.columns}
                 frame = pl.read_ndjson(self.text.led, schema=schema)
-                frame.columns = list(names.values())
+                frame.columns = list(map(key, request.columns))
                 return ParsedRows(frame, self.text.problem)
         # Python's json also reads NaN, which Python programs write, and it shows which line is broken.
         objects, broken = _objects(self.text.lines())
-        rows = [[_as_text(row.get(name)) for name in self.columns] for row in objects]
-        return ParsedRows.of_cells(rows, request.columns, self.text.problem if broken is None else _NOT_AN_OBJECT)
+        columns = [
+            pl.Series(key(at), [as_cell(it.get(names[at])) for it in objects], pl.String) for at in request.columns
+        ]
+        return ParsedRows(pl.DataFrame(columns), self.text.problem if broken is None else self.part.not_an_object)
 
     def offset(self, row: int) -> int:
         filled = [place for place, line in enumerate(self.text.lines()) if line.strip()]
@@ -102,10 +104,3 @@ def _objects(lines: list[bytes]) -> tuple[list[dict[str, Any]], int | None]:
                 return objects, place
             objects.append(value)
     return objects, None
-
-
-def _as_text(value: Any) -> str:
-    if value is None:
-        return ""
-    text = value if isinstance(value, str) else json.dumps(value)
-    return text.encode(errors="replace").decode()

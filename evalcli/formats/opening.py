@@ -7,13 +7,12 @@ import tempfile
 import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
-import polars as pl
-
-from evalcli.errors import UsageError
+from evalcli.errors import UsageError, require_extra
 from evalcli.formats.folders import part_files
-from evalcli.formats.frames import FramePart, from_pandas
+from evalcli.formats.frames import FramePart
+from evalcli.formats.python_data import as_polars
 from evalcli.formats.registry import open_part
 from evalcli.formats.stored import StoredFile, TableEncoding
 from evalcli.formats.table import InputTable
@@ -21,9 +20,20 @@ from evalcli.formats.text_file import PartSource
 from evalcli.options.shared import InputOptions
 from evalcli.text import counted
 
+_ENGINES = {"pyspark": "Spark", "duckdb": "DuckDB", "_duckdb": "DuckDB", "ibis": "Ibis"}
+
+
+class NamedSource(NamedTuple):
+    name: str
+    source: Any
+
 
 def open_table(source: Any, options: InputOptions) -> InputTable:
-    return open_each([source], options)[0]
+    """For work on single rows."""
+    (table,) = open_each([source], options)
+    if table.engine:
+        raise UsageError(f"This needs the rows themselves, so write {table.name} to Parquet, or convert it to polars.")
+    return table
 
 
 def open_each(sources: Sequence[Any], options: InputOptions) -> list[InputTable]:
@@ -39,8 +49,13 @@ def open_each(sources: Sequence[Any], options: InputOptions) -> list[InputTable]
 
 
 def _open(source: Any, options: InputOptions, encoding: str | None) -> InputTable:
+    if isinstance(source, NamedSource):
+        is_path = isinstance(source.source, str | os.PathLike)
+        table = _open(source.source, options, encoding) if is_path else _in_python(source.source, source.name)
+        table.given_name = source.name
+        return table
     if not isinstance(source, str | os.PathLike):
-        return InputTable("the data frame", [FramePart(_as_polars(source), "the data frame")])
+        return _in_python(source, None)
     name = os.fspath(source)
     try:
         if name == "-":
@@ -70,12 +85,14 @@ def _table(
     return InputTable(name, parts, encoding.is_guessed)
 
 
-def _as_polars(frame: Any) -> pl.LazyFrame:
-    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        return frame.lazy()
-    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
-        return from_pandas(frame).lazy()
-    raise UsageError(f"Expected a path, or a polars or pandas data frame, not {type(frame).__name__}.")
+def _in_python(data: Any, name: str | None) -> InputTable:
+    engine = _ENGINES.get(type(data).__module__.partition(".")[0])
+    if engine is None or hasattr(data, "iloc"):
+        return InputTable(name or "the data frame", [FramePart(as_polars(data), name or "the data frame")])
+    require_extra("engines", f"A {engine} frame", "narwhals", "pyarrow")
+    from evalcli.formats.engines import EnginePart
+
+    return InputTable(name or f"the {engine} frame", [EnginePart(data, name or f"the {engine} frame")])
 
 
 def _spooled(stream: IO[bytes], name: str, options: InputOptions, encoding: str | None) -> InputTable:

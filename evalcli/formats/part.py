@@ -1,14 +1,17 @@
 """What every input format provides. A table is made of parts (files), and a part is read in blocks of rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from evalcli.formats.stored import StoredFile
 
 HEAD_ROWS = 1000
+# A column that says how many equal rows of the table a row of a frame stands for.
+REPEATS = "repeats"
 
 
 def key(index: int) -> str:
@@ -22,10 +25,13 @@ class Request(NamedTuple):
     texts: frozenset[int] = frozenset()
     numbers: frozenset[int] = frozenset()
     decimal: str | None = None
+    # Nested columns, each with a type that has the fields in use. They come so, or as they are stored, or as text.
+    shapes: Mapping[int, pl.DataType] = {}
+    days: frozenset[int] = frozenset()  # among `texts`, times whose clock is of no use
 
     @property
     def columns(self) -> list[int]:
-        return sorted(self.texts | self.numbers)
+        return sorted(self.texts.union(self.numbers, self.shapes))
 
 
 class ParsedRows(NamedTuple):
@@ -69,13 +75,35 @@ class TablePart(ABC):
     expected_blocks: int | None = None
 
     @abstractmethod
-    def head(self, index: int) -> list[str]:
-        """The first cells of a column, as text. None at all if it holds no plain values."""
+    def head_values(self, index: int) -> pl.Series:
+        """A column's first values as they are stored, which may be as lists or maps."""
 
     def last_lines(self, count: int) -> str:
         """Of a text that has been read to its end, footer included."""
         return ""
 
     @abstractmethod
-    def blocks(self, columns: list[int]) -> Iterator[RowBlock]:
-        """Blocks that hold at least these columns."""
+    def blocks(self, request: Request) -> Iterator[RowBlock]:
+        """Blocks that can serve this request."""
+
+
+class CountingPart(TablePart):
+    """Rows that another engine holds. They have no order, and a block has each distinct one once, with its REPEATS."""
+
+    @abstractmethod
+    def distinct(self, index: int) -> pl.Series: ...
+
+    @abstractmethod
+    def keep_among(self, index: int, values: pl.Series) -> None: ...
+
+    @abstractmethod
+    def keep_compared(self, index: int, compare: Callable[[Any, Any], Any], value: float | datetime) -> bool:
+        """False if the column's type does not allow it."""
+
+    @abstractmethod
+    def left_out(self, count: int | None) -> float:
+        """How many rows are not kept, or their sum in a column of counts."""
+
+    @abstractmethod
+    def id_counts(self, index: int) -> tuple[int, str | None]:
+        """How many ids there are, and one that is repeated."""

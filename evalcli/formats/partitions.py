@@ -8,17 +8,25 @@ import polars as pl
 from evalcli.formats.part import ParsedRows, Request, RowBlock, TablePart, key
 
 
-def head_of(part: TablePart, index: int) -> list[str]:
+def head_of(part: TablePart, index: int) -> pl.Series:
     if index < len(part.columns):
-        return part.head(index)
-    return [_cells(part)[index]] * max(len(part.head(at)) for at in range(len(part.columns))[:3])
+        return part.head_values(index)
+    return pl.Series([_cells(part)[index]] * len(part.head_values(0)), dtype=pl.String)
 
 
-def blocks_of(part: TablePart, columns: list[int]) -> Iterator[RowBlock]:
+def blocks_of(part: TablePart, request: Request) -> Iterator[RowBlock]:
     if not part.partition:
-        return part.blocks(columns)
-    own = [at for at in columns if at < len(part.columns)] or [0]
-    return (_PartitionedBlock(part, block) for block in part.blocks(own))
+        return part.blocks(request)
+    return (_PartitionedBlock(part, block) for block in part.blocks(_own(part, request)))
+
+
+def _own(part: TablePart, request: Request) -> Request:
+    cells = _cells(part)
+    shapes = {at: shape for at, shape in request.shapes.items() if at not in cells}
+    own = request._replace(
+        texts=request.texts.difference(cells), numbers=request.numbers.difference(cells), shapes=shapes
+    )
+    return own if own.columns else Request(texts=frozenset({0}))
 
 
 def _cells(part: TablePart) -> dict[int, str]:
@@ -30,10 +38,8 @@ class _PartitionedBlock(RowBlock):
         self._part, self._block = part, block
 
     def parse(self, request: Request) -> ParsedRows:
-        cells = _cells(self._part)
-        own = request._replace(texts=request.texts.difference(cells), numbers=request.numbers.difference(cells))
-        frame, problem = self._block.parse(own if own.columns else Request(texts=frozenset({0})))
-        frame = frame.with_columns(pl.lit(cell).alias(key(at)) for at, cell in cells.items())
+        frame, problem = self._block.parse(_own(self._part, request))
+        frame = frame.with_columns(pl.lit(cell).alias(key(at)) for at, cell in _cells(self._part).items())
         return ParsedRows(frame.select(map(key, request.columns)), problem)
 
     def offset(self, row: int) -> int:

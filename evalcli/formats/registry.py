@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from evalcli.errors import UsageError
-from evalcli.formats.copying import Copier, ParquetCopier, TextCopier
+from evalcli.formats.copying import Copier, FrameCopier, TextCopier
 from evalcli.formats.delimited import DelimitedPart
-from evalcli.formats.frames import open_parquet
+from evalcli.formats.frames import open_arrow, open_parquet
+from evalcli.formats.json_array import open_json_array
 from evalcli.formats.json_lines import open_json_lines
 from evalcli.formats.part import TablePart
 from evalcli.formats.table import InputTable
@@ -21,11 +22,12 @@ class InputFormat(NamedTuple):
 
 
 FORMATS = (
-    InputFormat((".parquet",), open_parquet, ParquetCopier),
+    InputFormat((".parquet",), open_parquet, FrameCopier),
+    InputFormat((".arrow", ".feather", ".ipc"), open_arrow, FrameCopier),
+    InputFormat((".json",), open_json_array, TextCopier),
     InputFormat((".jsonl", ".json"), open_json_lines, TextCopier),
     InputFormat((".csv", ".tsv"), DelimitedPart, TextCopier),
 )
-BY_SUFFIX = {suffix: it for it in FORMATS for suffix in it.suffixes}
 
 _WORKBOOK = "a spreadsheet workbook. Open it, choose File > Save As > CSV UTF-8, and pass that file"
 _UNPACK = "compressed with {}. Unpack it first, or pipe it in as -"
@@ -33,14 +35,13 @@ _CONVERT = "{} file, which evalcli does not read. Save it as Parquet or CSV"
 _UNREADABLE = {
     rb"PK\x03\x04": f"a zip archive or {_WORKBOOK}",
     rb"\xd0\xcf\x11\xe0": _WORKBOOK,
-    rb"\x28\xb5\x2f\xfd": _UNPACK.format("zstd"),
     rb"\xfd7zXZ": _UNPACK.format("xz"),
     rb"BZh[1-9]1AY": _UNPACK.format("bzip2"),
     rb"\x04\x22\x4d\x18|LZ4Block": _UNPACK.format("LZ4"),
     rb"\xff\x06\x00\x00sNaPpY|\x82SNAPPY": _UNPACK.format("Snappy"),
     rb"ORC.{0,8}[\x00-\x08\x11]": _CONVERT.format("an ORC"),
     rb"Obj\x01": _CONVERT.format("an Avro"),
-    rb"ARROW1\x00": _CONVERT.format("an Arrow (Feather)"),
+    rb"FEA1\x00": _CONVERT.format("a version 1 Feather"),
     rb"\x93NUMPY": _CONVERT.format("a numpy"),
     rb"\x80[\x02-\x05]": _CONVERT.format("a pickle"),
     rb"SQLite format 3\x00": _CONVERT.format("an SQLite"),
@@ -54,12 +55,16 @@ def open_part(source: PartSource) -> TablePart:
     for start, what in _UNREADABLE.items():
         if re.match(start, file.magic, re.DOTALL):
             raise UsageError(f"{file.name} is {what}.")
-    if file.path.suffix in _UNMARKED and not file.is_parquet:
+    if file.path.suffix in _UNMARKED and file.is_text:
         raise UsageError(f"{file.name} is {_UNPACK.format(_UNMARKED[file.path.suffix])}.")
     return next(filter(None, (it.open(source) for it in FORMATS)))
+
+
+def format_of(part: TablePart) -> InputFormat:
+    return next((it for it in FORMATS if it.suffixes[0] == part.suffix), FORMATS[-1])
 
 
 def copier_for(table: InputTable) -> Copier:
     if len({(part.suffix, part.delimiter) for part in table.parts}) > 1:
         raise UsageError(f"The parts of {table.name} differ in format or delimiter, so they cannot be one file.")
-    return BY_SUFFIX[table.parts[0].suffix].copier(table)
+    return format_of(table.parts[0]).copier(table)

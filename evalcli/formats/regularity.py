@@ -73,6 +73,15 @@ def last_row_end(led: bytes, delimiter: str) -> int:
     return word * 64 + int(ends[word]).bit_length()
 
 
+def unquoted_places(text: bytes, marks: bytes, starts_quoted: bool) -> tuple[Array, bool]:
+    """Where these bytes stand outside quotes, and whether the text ends inside them."""
+    inside = _inside(_mask(text, _QUOTE))
+    if starts_quoted:
+        inside = ~inside
+    found = np.bitwise_or.reduce([_mask(text, mark) for mark in marks])
+    return _places(found & ~inside), bool(inside[-1] >> 63)
+
+
 def _mask(data: bytes, byte: int) -> Array:
     text, words = np.frombuffer(data, np.uint8), np.zeros(len(data) // 64 + 1, "<u8")
     for start in range(0, len(text), _CACHED_BYTES):

@@ -1,10 +1,13 @@
 """A file as bytes, and the encoding that the files of one table share."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from importlib import import_module
 from io import BufferedIOBase
 from pathlib import Path
+from types import ModuleType
 
 import chardet
 from zlib_ng import gzip_ng, zlib_ng
@@ -18,14 +21,22 @@ _SAMPLED_BYTES = 1 << 22
 _ASCII = bytes(range(128))
 
 
+def zstd() -> ModuleType:
+    return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+
+
 class StoredFile:
     def __init__(self, path: Path, name: str) -> None:
         self.path, self.name = path, name
         self._stamp = self._current_stamp()
         with path.open("rb") as file:
             self.magic = file.read(16)
-        self.is_gzipped = self.magic.startswith(b"\x1f\x8b")
+        self.is_zstd = self.magic.startswith(b"\x28\xb5\x2f\xfd")
+        self.is_packed = self.is_zstd or self.magic.startswith(b"\x1f\x8b")
+        self.is_arrow_file = self.magic.startswith(b"ARROW1\0")
+        self.is_arrow_stream = self.magic.startswith(b"\xff\xff\xff\xff")
         self.is_parquet = self.magic.startswith(b"PAR1") and not self.magic[:8].decode("latin-1").isprintable()
+        self.is_text = not (self.is_parquet or self.is_arrow_file or self.is_arrow_stream)
 
     def _current_stamp(self) -> tuple[int, ...]:
         status = self.path.stat()
@@ -43,6 +54,10 @@ class StoredFile:
         with self._opened() as file:
             return file.read(size) + file.readline(limits.LINE_BYTES)
 
+    def first_chunk(self, size: int) -> bytes:
+        with self._opened() as file:
+            return file.read(size)
+
     def chunks(self, size: int) -> Iterator[bytes]:
         with self._opened() as file:
             while chunk := file.read(size):
@@ -50,10 +65,11 @@ class StoredFile:
 
     @contextmanager
     def _opened(self) -> Iterator[BufferedIOBase]:
+        packing, damage = (zstd(), zstd().ZstdError) if self.is_zstd else (gzip_ng, zlib_ng.error)
         try:
-            with gzip_ng.open(self.path) if self.is_gzipped else self.path.open("rb") as file:
+            with packing.open(self.path) if self.is_packed else self.path.open("rb") as file:
                 yield file
-        except (OSError, EOFError, zlib_ng.error) as error:
+        except (OSError, EOFError, damage) as error:
             raise UsageError(f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}.") from None
 
 
@@ -72,6 +88,6 @@ class TableEncoding:
 
 def _sample(files: Sequence[StoredFile]) -> bytes:
     """ASCII says nothing about an encoding, so the sample starts where that ends."""
-    texts = [file for file in files if not file.is_parquet]
+    texts = [file for file in files if file.is_text]
     starts = (file.start(max(_SAMPLED_BYTES // len(texts), 1 << 14)) for file in texts)
     return b"".join(start.lstrip(_ASCII)[: 1 << 15].rsplit(b"\n", 1)[0] for start in starts if not start.isascii())

@@ -61,7 +61,7 @@ class TextFile:
         return self.encoding in ("utf-8", "utf-8-sig")
 
     def expected_blocks(self, size: int) -> int | None:
-        return None if self.stored.is_gzipped else self.stored.path.stat().st_size // size + 1
+        return None if self.stored.is_packed else self.stored.path.stat().st_size // size + 1
 
     def _head(self) -> list[bytes]:
         """The first lines, each with its line end."""

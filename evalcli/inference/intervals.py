@@ -126,7 +126,7 @@ def _interval(low: float, high: float, method: str) -> Interval:
 def _resampled(predictions: Predictions, measures: list[Measure], options: Inference) -> dict[Measure, Interval]:
     if has_too_few_clusters(predictions):
         return dict.fromkeys(measures, Interval(None, None, "bootstrap", FEW_CLUSTERS))
-    losses = [it for it in measures if it.metric.mean_power or it.metric.unexplained]
+    losses = [it for it in measures if it.metric.mean_power or it.metric.ratio]
     found = {it: _interval(*ends, "bootstrap_t") for it, ends in studentized_ends(predictions, losses, options).items()}
     for measure, values in resample([predictions], [it for it in measures if it not in losses], options).items():
         percentiles = Percentiles(values.lower[0], values.upper[0], values.units)

@@ -43,8 +43,8 @@ class _MeanLoss:
 
     def __init__(self, measure: Measure, rows: RowTally, units: DrawnUnits) -> None:
         self.measure, self._power = measure, measure.metric.mean_power or 1
-        if measure.metric.unexplained:
-            loss, mass = (units.sums(rows.each(term)) for term in measure.metric.unexplained(rows))
+        if measure.metric.ratio:
+            loss, mass = (units.sums(rows.each(term)) for term in measure.metric.ratio(rows))
         else:
             # A loss is infinite only in a row of no weight, or else the metric is undefined.
             of_each_row = np.nan_to_num(measure.formula(rows.row_by_row()) ** self._power, posinf=0)
@@ -71,4 +71,6 @@ class _MeanLoss:
         z = normal_quantile(level)
         ends = self._mean * np.exp(self._error * np.array([low_end(-pivots, z), -low_end(pivots, z)]))
         low, high = np.clip(ends, *self._span) ** (1 / self._power)
-        return (float(1 - high), float(1 - low)) if self.measure.metric.unexplained else (float(low), float(high))
+        if self.measure.metric.direction == "higher":
+            return float(1 - high), float(1 - low)
+        return float(low), float(high)

@@ -45,8 +45,8 @@ class Metric:
     interval: Literal["bootstrap", "wilson", "delong", "logit", "none"] = "bootstrap"
     # For a loss: the power of its value that is a mean over rows.
     mean_power: int = 0
-    # For 1 minus a ratio of two means: their terms.
-    unexplained: Callable[[Rows], tuple[Term, Term]] | None = None
+    # For a loss that is a ratio of two means, or a merit that is 1 minus one: their terms.
+    ratio: Callable[[Rows], tuple[Term, Term]] | None = None
     # For a maximum, which resampling overstates: what a resample says that the truth is at least.
     floor: Formula | None = None
     # The value is a number of rows.

@@ -22,6 +22,10 @@ def _absolute_error(c: Chunk) -> Array:
     return np.abs(c.pred - c.label)
 
 
+def _size(c: Chunk) -> Array:
+    return np.abs(c.label)
+
+
 def _centred(rows: Rows, values: Term) -> Term:
     """Deviations from the mean. Shifting by a real value first makes them exactly 0 for a constant."""
     origin = rows.largest(values)
@@ -65,7 +69,7 @@ def _error_and_variance(rows: Rows) -> tuple[Term, Term]:
     "1 - mse / variance of labels",
     range=(-math.inf, 1.0),
     undefined="the labels are constant, or too large to square",
-    unexplained=_error_and_variance,
+    ratio=_error_and_variance,
 )
 def r2(rows: Rows) -> Array:
     error, variance = map(rows.mean, _error_and_variance(rows))
@@ -75,6 +79,28 @@ def r2(rows: Rows) -> Array:
 @loss("mape", "regression", "mean of |pred - label| / |label|, as a fraction", undefined="a label is 0")
 def mape(rows: Rows) -> Array:
     return rows.mean(lambda c: _absolute_error(c) / np.abs(c.label))
+
+
+@loss(
+    "wape",
+    "regression",
+    "sum of |pred - label| / sum of |label|",
+    undefined="every label is 0",
+    mean_power=0,
+    ratio=lambda rows: (_absolute_error, _size),
+)
+def wape(rows: Rows) -> Array:
+    return mae(rows) / rows.mean(_size)
+
+
+@loss(
+    "pinball<q>",
+    "regression",
+    "mean of q (label - pred) where that is positive, else (1 - q) (pred - label)",
+    pattern=r"pinball_?(?P<q>0?\.[0-9]*[1-9][0-9]*)",
+)
+def pinball(rows: Rows, q: float) -> Array:
+    return rows.mean(lambda c: np.maximum(q * (c.label - c.pred), (1 - q) * (c.pred - c.label)))
 
 
 @metric("bias", "regression", "mean of pred - label", direction="zero", range=(-math.inf, math.inf))

@@ -47,7 +47,7 @@ def _choose_columns(table: InputTable, truth: Truth) -> ModelColumns:
             pred, score = None, pred
     proba = []
     if classes and score is None:
-        places = {classes.find(name): index for name, index in find_proba(table, None, classes.values, ())}
+        places = {classes.find(name): index for name, index in find_proba(table, None, "", classes.values, (), False)}
         proba = [(name, Column(table, places[at], Kind.NUMBERS)) for at, name in enumerate(truth.names) if places]
     if pred is None and score is None and not proba:
         raise UsageError(

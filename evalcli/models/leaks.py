@@ -33,7 +33,7 @@ def id_columns(table: InputTable) -> list[int]:
 
     return [
         at
-        for at, name in enumerate(table.columns)
+        for at, name in enumerate(table.columns[: table.width])
         if _ID.search(name) or (_PERSON.fullmatch(name) and names_people(at))
     ]
 

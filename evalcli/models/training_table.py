@@ -16,6 +16,7 @@ from evalcli.columns.class_names import Classes, DistinctValues
 from evalcli.columns.column import Column, Kind
 from evalcli.columns.missing import missing_names
 from evalcli.columns.numbers import decimal_evidence, to_numbers
+from evalcli.columns.where import choose_rows
 from evalcli.engine.predictions import Predictions, frame_of
 from evalcli.errors import UsageError
 from evalcli.formats.table import InputTable
@@ -67,6 +68,7 @@ def choose_columns(
     table: InputTable, options: FeatureOptions, reserved: Collection[str | None] = (), all_categories: bool = False
 ) -> TrainingColumns:
     """`reserved` names columns with another job, such as the id, which are features only if asked for."""
+    choose_rows([table], options)
     label = roles.find(table, "label", options.label)
     if label is None:
         raise advice.no_label(table)
@@ -78,8 +80,12 @@ def choose_columns(
     indices = [name for name in table.columns if re.fullmatch(r"|Unnamed: \d+|__index_level_\d+__", name)]
     others = {role: [it] if isinstance(it, str) else list(it) for role, it in (options.other_roles or {}).items()}
     given = [*filter(None, reserved), *(name for role, names in others.items() if role != "stratify" for name in names)]
-    unasked = set() if named else set(table.named("id", *indices, *given)) - excluded
-    features = [at for at in named or range(len(table.columns)) if at not in excluded | unasked]
+    # A map that holds the label would give it away.
+    holders = {it.root for it in table.inner.values()}
+    # And a column that --where holds to one value says nothing.
+    fixed = [it.column for it in table.conditions if it.sign == "=="]
+    unasked = set() if named else {*table.named("id", *indices, *given, *fixed), *holders} - excluded
+    features = [at for at in named or range(table.width) if at not in excluded | unasked]
     _check_features(table, features)
     notes = [
         f"The config's {role} column is not applied here." for role in ("weight", "count", "cluster") if role in others
@@ -128,7 +134,7 @@ def training_table(
         task, truth = learned, learned.truth_of(classes, options.positive)
     own = Feature(label.name, rows.series(truth.values(rows, label)).to_numpy(), list(truth.names) or None)
     features = _features(rows, chosen.features, options.decimal, chosen.categories)
-    return TrainingTable(task, truth, own, features, label.table.rows - rows.size, chosen.notes)
+    return TrainingTable(task, truth, own, features, label.table.rows - label.table.filtered - rows.size, chosen.notes)
 
 
 def _features(rows: CheckedRows, columns: list[Column], decimal: str | None, categories: set[int]) -> list[Feature]:

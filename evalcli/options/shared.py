@@ -7,6 +7,7 @@ from typing import Any
 
 from evalcli import limits
 from evalcli.options import values
+from evalcli.options.conditions import Condition, condition
 from evalcli.options.declare import Options, option
 from evalcli.options.values import choice, switch, whole
 
@@ -61,6 +62,16 @@ class InputOptions(Options):
     )
 
 
+class Timed(Options):
+    time_format: str | None = input_option("How times are spelled, such as %d/%m/%Y.", str, "FORMAT")
+
+
+class Filtered(Timed, InputOptions):
+    where: tuple[Condition, ...] = input_option(
+        "Keep only the rows where this holds, as in 'split == test' or 'age >= 65'.", condition, "RULE", many=True
+    )
+
+
 class Labelled(InputOptions, Output):
     label: str | None = column("The true class or value.")
 
@@ -78,12 +89,19 @@ class TaskOptions(Positive):
     id: str | None = column("What identifies a row. A column named id is used without asking.")
 
 
-class PredictionOptions(TaskOptions, Labelled):
+class PredictionOptions(TaskOptions, Filtered, Labelled):
     score: tuple[str, ...] = column("Higher means more positive.", many=True)
     pred: tuple[str, ...] = column("The predicted class or value.", many=True)
     proba: str | None = option(
-        "One probability column for each class: 'p_{class}', or 0=COL,1=COL.", str, "SPEC", section=COLUMNS
+        "A probability for each class: a column of lists or maps, 'p_{class}', or 0=COL,1=COL.",
+        str,
+        "SPEC",
+        section=COLUMNS,
     )
+    classes: tuple[str, ...] = input_option(
+        "The classes in the order of a list of probabilities.", str, "NAMES", many=True, commas=True
+    )
+    missing_as: str | None = input_option("What a missing prediction counts as, such as '(no answer)'.", str, "VALUE")
     weight: str | None = column("How much each row matters.")
     count: str | None = column("How many rows each row stands for.")
     truth: Path | None = input_option("Take the labels from this file, joined on --id.", Path, "FILE")
@@ -135,7 +153,10 @@ class Thresholded(Options):
 
 
 class Sliced(Options):
-    by: tuple[str, ...] = column("Give a result for each fold or slice. Several columns are crossed.", many=True)
+    by: tuple[str, ...] = column(
+        "Give a result for each fold or slice; or period or quantile, as in day:month or age:q5. Several are crossed.",
+        many=True,
+    )
 
 
 class SizedSlices(Sliced):
@@ -143,14 +164,14 @@ class SizedSlices(Sliced):
     min_positives: int = metric_option("The same, for groups with fewer positives.", whole(0), "N", default=0)
 
 
-class FeatureOptions(Positive, Labelled):
+class FeatureOptions(Positive, Filtered, Labelled):
     features: tuple[str, ...] = column("The input columns. Without it, all others.", many=True, commas=True)
     other_roles: Any = option("Columns that the config gives to flags of other commands.", config_only=True)
     categorical: tuple[str, ...] = column("Columns whose numbers are codes, not amounts.", many=True, commas=True)
     exclude: tuple[str, ...] = column("Columns that are not inputs.", many=True, commas=True)
 
 
-class Scheme(Seeded):
+class Scheme(Timed, Seeded):
     kfold: int | None = scheme_option("Test each row once, in one of K folds.", whole(2), "K", rivals="scheme")
     holdout: Decimal | None = scheme_option(
         "Hold out this share of the rows, or this many, for testing.", values.size, "SIZE", rivals="scheme"
@@ -168,5 +189,4 @@ class Scheme(Seeded):
     group: str | None = column("Keep rows with the same value on one side.", rivals="groups")
     no_group: bool = scheme_option("Split row by row, though an id is repeated.", switch, rivals="groups")
     time: str | None = column("Train on earlier rows and test on later ones.")
-    time_format: str | None = input_option("How times are spelled, such as %d/%m/%Y.", str, "FORMAT")
     gap: int = scheme_option("Leave out this many distinct times before each tested part.", whole(0), "N", default=0)

@@ -19,40 +19,48 @@ _PAGE = """<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>{title}</title>
-<style>
-body {{ font: 16px/1.5 system-ui, sans-serif; color: #1f2328; background: #fff; margin: 0 auto; padding: 1rem;
-  max-width: 58rem; }}
-h1, h2, p {{ overflow-wrap: anywhere; }}
-h1 {{ font-size: 1.3rem; }}
-h2 {{ font-size: 1rem; margin: 1.8rem 0 .3rem; }}
-.scroll {{ overflow-x: auto; margin-bottom: 1rem; }}
-table {{ border-collapse: collapse; font-variant-numeric: tabular-nums; }}
-th, td {{ padding: .25rem .7rem; text-align: right; white-space: nowrap; border-bottom: 1px solid #e4e7eb; }}
-th {{ border-bottom: 2px solid #c4cad1; }}
-.words {{ text-align: left; }}
-.strong {{ font-weight: 600; }}
-.faint {{ color: #636c76; }}
-p.faint {{ font: .8rem ui-monospace, monospace; margin-top: 2rem; }}
-.good {{ background: #dcf5e3; }}
-.bad {{ background: #ffe3e0; }}
-.verdict {{ padding: .5rem .8rem; margin: .5rem 0; border-left: 4px solid #636c76; border-radius: 4px; }}
-.verdict.strong {{ background: #f2f4f7; }}
-.verdict.good {{ border-color: #1a7f37; }}
-.verdict.bad {{ border-color: #cf222e; font-weight: 600; }}
-.charts {{ display: flex; flex-wrap: wrap; gap: 1rem; margin-top: 1.8rem; align-items: flex-start; }}
-.charts svg {{ width: 27rem; max-width: 100%; height: auto; }}
-</style>
+<style>body {{ margin: 0; background: #fff; }}</style>
 </head>
 <body>
-{body}
+{section}
 </body>
 </html>
+"""
+# Every rule is for what is inside one element, so that a notebook's own look stays as it is.
+_STYLE = """
+{ font: 16px/1.5 system-ui, sans-serif; color: #1f2328; background: #fff; }
+{ margin: 0 auto; padding: 1rem; max-width: 58rem; }
+:is(h1, h2, p) { overflow-wrap: anywhere; }
+h1 { font-size: 1.3em; }
+h2 { font-size: 1em; margin: 1.8rem 0 .3rem; }
+.scroll { overflow-x: auto; margin-bottom: 1rem; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; color: inherit; margin: 0; }
+:is(th, td) { padding: .25rem .7rem; text-align: right; white-space: nowrap; border-bottom: 1px solid #e4e7eb; }
+th { border-bottom: 2px solid #c4cad1; }
+.words { text-align: left; }
+.strong { font-weight: 600; }
+.faint { color: #636c76; }
+p.faint { font: .8em ui-monospace, monospace; margin-top: 2rem; }
+.good { background: #dcf5e3; }
+.bad { background: #ffe3e0; }
+.verdict { padding: .5rem .8rem; margin: .5rem 0; border-left: 4px solid #636c76; border-radius: 4px; }
+.verdict.strong { background: #f2f4f7; }
+.verdict.good { border-color: #1a7f37; }
+.verdict.bad { border-color: #cf222e; font-weight: 600; }
+.charts { display: flex; flex-wrap: wrap; gap: 1rem; margin-top: 1.8rem; align-items: flex-start; }
+.charts svg { width: 27rem; max-width: 100%; height: auto; }
 """
 
 
 def html_text(result: Result) -> Iterator[str]:
-    blocks = verdict_first(blocks_of(result, with_curves=True), result)
-    yield _PAGE.format(title=_escaped(headline(result)), body="\n".join(map(_block, blocks)))
+    yield _PAGE.format(title=_escaped(headline(result)), section=html_section(result))
+
+
+def html_section(result: Result) -> str:
+    style = "".join(f".evalcli {rule.strip()}\n" for rule in _STYLE.strip().splitlines())
+    body = "\n".join(map(_block, verdict_first(blocks_of(result, with_curves=True), result)))
+    # Notebooks would take text between two dollar signs for a formula.
+    return f'<div class="evalcli tex2jax_ignore mathjax_ignore">\n<style>\n{style}</style>\n{body}\n</div>'
 
 
 def _escaped(text: str) -> str:

@@ -7,13 +7,28 @@ from pathlib import Path
 
 from evalcli.errors import UsageError
 from evalcli.files import staged
+from evalcli.report.screen import Screen
 from evalcli.results import Result
+from evalcli.text import visible
 
 BY_SUFFIX = {".json": "json", ".csv": "csv", ".md": "markdown", ".html": "html", ".xml": "junit"}
 
 
 def rendered(result: Result, name: str) -> Iterator[str]:
     return getattr(import_module(f"evalcli.report.as_{name}"), f"{name}_text")(result)
+
+
+def shown_as(result: Result, medium: str) -> str:
+    """For Python: as the command prints it ("text"), or as part of a notebook ("html")."""
+    if medium == "html":
+        from evalcli.report.as_html import html_section
+
+        return html_section(result)
+    from evalcli.report.terminal import terminal_text
+    from evalcli.report.views import blocks_of
+
+    notes = "".join(f"Note: {visible(note)}\n" for note in result.notes)
+    return notes + terminal_text(blocks_of(result), Screen()).removesuffix("\n")
 
 
 def wants_page(reports: Sequence[Path]) -> bool:

@@ -37,6 +37,7 @@ def headline(result: Result) -> str:
         return "Metrics"
     settings = result.settings
     facts = [counted(result.rows, "data set" if "lower_is_better" in settings else "row")]
+    facts += [f"{result.filtered:,} left out"] if result.filtered else []
     facts += [f"{result.dropped:,} dropped"] if result.dropped else []
     facts += [settings[name] for name in ("model", "task") if name in settings][:1]
     facts += [f"positive class {settings['positive']}"] if settings.get("positive") else []

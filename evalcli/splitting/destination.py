@@ -19,14 +19,16 @@ from evalcli.arrays import Array
 from evalcli.errors import UsageError
 from evalcli.files import is_litter, is_stdout, refuse_stdout_into, staged, writing
 from evalcli.formats.copying import Copier
-from evalcli.formats.registry import BY_SUFFIX
+from evalcli.formats.registry import FORMATS, format_of
+from evalcli.formats.stored import zstd
 from evalcli.formats.table import InputTable
 from evalcli.options.commands import SplitOptions
 from evalcli.progress import tracked
 from evalcli.splitting.split import ROLE_NAMES, SIDES, Split
 
 STDOUT = Path("-")
-_OWN_FILE = re.compile(r"[0-9-]+(?:/(?:train|validation|test)\.(?:csv|tsv|jsonl|parquet))?")
+_OWN_FILE = re.compile(r"[0-9-]+(?:/(?:train|validation|test)\.(?:csv|tsv|jsonl?|parquet|arrow))?")
+_PACKED = r"\.gz|\.zst"
 
 
 def destination(table: InputTable, options: SplitOptions, is_frame: bool) -> Path | None:
@@ -41,9 +43,10 @@ def destination(table: InputTable, options: SplitOptions, is_frame: bool) -> Pat
         return STDOUT
     first = table.parts[0]
     if options.output:
-        suffix = Path(options.output.name.lower().removesuffix(".gz")).suffix
-        is_packed_binary = not first.encoding and options.output.suffix == ".gz"
-        if is_packed_binary or suffix == ".xlsx" or BY_SUFFIX.get(suffix) not in (None, BY_SUFFIX[first.suffix]):
+        suffix = Path(re.sub(f"(?:{_PACKED})$", "", options.output.name.lower())).suffix
+        is_packed_binary = not first.encoding and re.fullmatch(_PACKED, options.output.suffix)
+        is_a_format = suffix == ".xlsx" or any(suffix in it.suffixes for it in FORMATS)
+        if is_packed_binary or (is_a_format and suffix not in format_of(first).suffixes):
             raise UsageError(
                 f"A split keeps its input's format, so name the output *{first.suffix}, not {options.output}."
             )
@@ -52,7 +55,7 @@ def destination(table: InputTable, options: SplitOptions, is_frame: bool) -> Pat
         return None
     is_named = os.path.isfile(table.name) or os.path.isdir(table.name)
     name = Path(table.name).resolve().name if is_named and not re.search(r"[*?]", table.name) else "data"
-    stem, suffix = re.fullmatch(r"(.+?)((?:\.[A-Za-z]+)?(?:\.gz)?)", name or "data", re.DOTALL).groups()  # type: ignore[union-attr]
+    stem, suffix = re.fullmatch(rf"(.+?)((?:\.[A-Za-z]+)?(?:{_PACKED})?)", name or "data", re.DOTALL).groups()  # type: ignore[union-attr]
     return Path(f"{stem}.split{suffix or first.suffix}")
 
 
@@ -84,7 +87,7 @@ def added_columns(split: Split, names: list[str], kept: Array | None, rows: int)
 
 def write_file(copier: Copier, added: pl.DataFrame, path: Path, force: bool) -> None:
     if path != STDOUT:
-        with staged(path, replace=force) as draft, _opened(draft, path.suffix == ".gz") as file:
+        with staged(path, replace=force) as draft, _opened(draft, path.suffix) as file:
             copier.with_columns(added, file)
     elif not copier.table.parts[0].encoding:
         # Polars would turn a closed pipe into an error of its own.
@@ -107,16 +110,19 @@ def write_folder(copier: Copier, split: Split, kept: Array | None, rows: int, fo
                 counts = np.zeros(rows, each.column.dtype)
                 counts[slice(None) if kept is None else kept] = each.counts(side)
                 if side != "validation" or counts.any():
-                    with _opened(draft / each.name / f"{side}{copier.table.parts[0].suffix}", False) as file:
+                    with _opened(draft / each.name / f"{side}{copier.table.parts[0].suffix}") as file:
                         copier.chosen(counts, file)
 
 
 @contextmanager
-def _opened(path: Path, gzipped: bool) -> Iterator[IO[bytes]]:
+def _opened(path: Path, suffix: str = "") -> Iterator[IO[bytes]]:
     with path.open("wb") as file:
-        if gzipped:
+        if suffix == ".gz":
             # With no name or time in it, the same split gives the same bytes.
             with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as packed:
                 yield packed  # type: ignore[misc]
+        elif suffix == ".zst":
+            with zstd().open(file, "wb") as packed:
+                yield packed
         else:
             yield file

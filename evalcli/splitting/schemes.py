@@ -33,7 +33,7 @@ _SENSELESS = (
     ("stratify", "no_stratify", "they say the opposite"),
     ("group", "no_group", "they say the opposite"),
 )
-_DEPENDENT = (("validation", "holdout"), ("gap", "time"), ("time_format", "time"))
+_DEPENDENT = (("validation", "holdout"), ("gap", "time"))
 
 
 class Units(NamedTuple):

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from evalcli.arrays import Array
@@ -11,11 +10,13 @@ from evalcli.columns import advice, roles
 from evalcli.columns.checked import CheckedRows, looked_up
 from evalcli.columns.class_names import Classes, DistinctValues
 from evalcli.columns.column import Column, Kind
-from evalcli.columns.groups import MISSING_GROUP, Levels, by_name, cross
+from evalcli.columns.groups import Levels, by_name, cross
 from evalcli.columns.missing import all_values, complete_rows, missing_names
 from evalcli.columns.reading import as_numbers
+from evalcli.columns.slices import bin_ends
 from evalcli.columns.times import with_time_ranks
 from evalcli.formats.table import InputTable
+from evalcli.options.conditions import MISSING
 from evalcli.options.shared import Labelled, Scheme
 from evalcli.text import listed, quoted
 
@@ -106,7 +107,7 @@ class SplitColumns:
         codes, names = classes.encode(rows, column), classes.names
         if not in_use and (is_missing := missing_names(rows, column)).any():
             codes = pl.when(looked_up(is_missing, column.expr)).then(pl.lit(len(names), pl.UInt32)).otherwise(codes)
-            names = [*names, MISSING_GROUP]
+            names = [*names, MISSING]
         return Levels(codes, [(name,) for name in names])
 
     def rows_to_split(self, placed: CheckedRows) -> RowsToSplit:
@@ -140,9 +141,7 @@ def _are_many_numbers(values: DistinctValues) -> bool:
 
 
 def _quantile_bins(rows: CheckedRows, values: pl.Expr) -> Levels:
-    """Bin j ends at the value of rank ceil(j n / 10). Equal values share a bin."""
-    ranks = -(-np.arange(1, QUANTILE_BINS + 1) * rows.size // QUANTILE_BINS)
-    ends = np.unique(np.sort(rows.series(values).to_numpy())[ranks - 1]).tolist()
+    ends = bin_ends(rows.series(values).to_numpy(), None, QUANTILE_BINS).tolist()
     names = [f"<={end:.4g}" for end in ends]
     if len(set(names)) < len(names):
         names = [f"<={end!r}" for end in ends]

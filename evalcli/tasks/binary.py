@@ -55,7 +55,7 @@ class Binary(Classification):
 
     def add_outputs(self, model: Model, place: int, inputs: Inputs, truth: Truth) -> None:
         assert truth.classes is not None
-        columns, needs, logits = inputs.models[place], inputs.needs, inputs.options.logits
+        columns, needs, logits = inputs.models[place], inputs.needs, inputs.models[place].logits
         if truth.positive is None:
             columns = _without_positive(columns, inputs, model.predictions)
             model.columns = columns.names()
@@ -63,7 +63,7 @@ class Binary(Classification):
             model.predictions = model.predictions.with_columns(pred=truth.values(inputs.rows, columns.pred))
         if columns.score:
             model.predictions = replace(model.predictions.with_columns(score=columns.score.expr), logits=logits)
-            model.has_probabilities = not needs.scores_only and are_probabilities(inputs, [columns.score.expr])
+            model.has_probabilities = not needs.scores_only and are_probabilities(inputs, columns, [columns.score.expr])
             _refuse_false_score(columns, inputs, truth)
         elif columns.proba:
             self.add_proba(model, place, inputs, truth.classes)

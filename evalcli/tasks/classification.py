@@ -11,6 +11,7 @@ from evalcli.arrays import Array
 from evalcli.columns import checks
 from evalcli.columns.class_names import Classes, DistinctValues
 from evalcli.columns.column import Kind
+from evalcli.columns.outputs import ModelColumns
 from evalcli.engine.predictions import Predictions, frame_of, proba_column
 from evalcli.engine.tallies import Tallies
 from evalcli.errors import UsageError
@@ -31,9 +32,8 @@ class Classification(Task):
     def truth_of(self, classes: Classes, positive: str | None) -> Truth: ...
 
     def faults(self, inputs: Inputs) -> list[Fault | None]:
-        if not _must_be_probabilities(inputs):
-            return []
-        return [checks.improbable_row(inputs.rows, model.scoring) for model in inputs.models if model.scoring]
+        models = [model for model in inputs.models if model.scoring and not model.logits]
+        return [checks.improbable_row(inputs.rows, it.scoring) for it in models if _must_be_probabilities(inputs)]
 
     def find_classes(self, inputs: Inputs) -> Classes:
         rows = inputs.rows
@@ -64,7 +64,7 @@ class Classification(Task):
         if lacking := [name for name in classes.names if classes.identity(name) not in by_class]:
             raise UsageError(f"{table.name} has no probability column for the class {listed(lacking)}. See --proba.")
         proba = {proba_column(at): by_class[classes.identity(name)].expr for at, name in enumerate(classes.names)}
-        model.has_probabilities = are_probabilities(inputs, list(proba.values()))
+        model.has_probabilities = are_probabilities(inputs, inputs.models[place], list(proba.values()))
         if not model.has_probabilities:
             model.notes.append(f"The class columns of {table.name} are no probabilities that sum to 1. Is one missing?")
         model.predictions = model.predictions.with_columns(**proba)
@@ -122,11 +122,11 @@ class Classification(Task):
 
 
 def _must_be_probabilities(inputs: Inputs) -> bool:
-    return bool(inputs.needs.probabilities or inputs.needs.asks_for(PROBABILITY)) and not inputs.options.logits
+    return bool(inputs.needs.probabilities or inputs.needs.asks_for(PROBABILITY))
 
 
-def are_probabilities(inputs: Inputs, values: list[pl.Expr]) -> bool:
-    if inputs.options.logits or _must_be_probabilities(inputs):
+def are_probabilities(inputs: Inputs, columns: ModelColumns, values: list[pl.Expr]) -> bool:
+    if columns.logits or _must_be_probabilities(inputs):
         return True
     return checks.improbable(inputs.rows.frame, values) is None
 

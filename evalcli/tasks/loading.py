@@ -22,6 +22,7 @@ from evalcli.columns.outputs import (
 )
 from evalcli.columns.reading import as_numbers
 from evalcli.columns.shared_rows import SharedRows
+from evalcli.columns.where import choose_rows
 from evalcli.errors import UsageError
 from evalcli.formats.opening import open_each
 from evalcli.formats.table import InputTable
@@ -58,10 +59,14 @@ class PredictionSet:
 def open_tables(sources: Sequence[Any], options: PredictionOptions) -> tuple[list[InputTable], InputTable | None]:
     if not sources:
         raise UsageError("Give a table of predictions.")
-    if not options.truth:
-        return open_each(sources, options), None
-    *tables, truth = open_each([*sources, options.truth], options)
-    return tables, truth
+    tables = open_each([*sources, options.truth] if options.truth else sources, options)
+    if len(tables) > 1 and (counted := next((table for table in tables if table.engine), None)):
+        raise UsageError(
+            f"Only counts come from {counted.name}, and those cannot be joined. Join the tables in its own engine, "
+            "and name each model's column with `score` or `pred`."
+        )
+    choose_rows(tables, options)
+    return (tables[:-1], tables[-1]) if options.truth else (tables, None)
 
 
 def load_predictions(
@@ -75,7 +80,8 @@ def load_predictions(
     candidates = [Candidates(source, labels[0], options, needs) for source in sources]
     sure = [*labels, *shared.required, *(column for it in candidates for column in it.sure_columns)]
     read = {*sure, *(column for it in candidates for column in it.columns)}
-    rows = shared.read(sure, read, na_words(declared))
+    predicted = [column for it in candidates for column in (*it.preds, *it.scores)]
+    rows = shared.read(sure, read, predicted, na_words(declared))
 
     # Rows that will be dropped, or that count 0 times, have no say in the task.
     kept = shared.usable(rows.using(sure), sure)
@@ -83,7 +89,7 @@ def load_predictions(
     evidence = Evidence(seen, options.match, [Outputs(it, kept, seen) for it in candidates])
     task = declared or decide_task(evidence, needs)
 
-    chosen = [task.choose_columns(outputs) for outputs in evidence.outputs]
+    chosen = [outputs.with_scale(task.choose_columns(outputs)) for outputs in evidence.outputs]
     labels = [column.read_as(task.outcome) for column in labels]
     used = list(dict.fromkeys([*labels, *shared.required, *(column for it in chosen for column in it.used)]))
     rows = as_numbers(rows, [it.read_as(Kind.CLASSES) for it in used if it not in read]).using(used)

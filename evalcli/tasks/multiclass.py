@@ -29,7 +29,7 @@ class Multiclass(Classification):
             return True
         # A stray prediction beside a known pair is a fault with a line, and not a third class.
         if labels.pair and labels.count == 2:
-            return False
+            return any(map(_lacks_answers, evidence.outputs))
         predicted = [model.values[model.pred].spellings for model in evidence.outputs if model.pred]
         # Predictions that spell both classes in another way are a fault too.
         true = set(map(loosely, labels.real))
@@ -76,7 +76,7 @@ class Multiclass(Classification):
             model.predictions = model.predictions.with_columns(pred=truth.values(inputs.rows, columns.pred))
         if columns.proba:
             self.add_proba(model, place, inputs, truth.classes)
-        if columns.proba and inputs.options.logits:
+        if columns.proba and columns.logits:
             model.predictions = _softmax(model.predictions)
         if inputs.needs.classes and not inputs.needs.scores_only:
             add_predicted_classes(model, None)
@@ -92,6 +92,16 @@ class Multiclass(Classification):
             replace(it, average="macro") if it.is_one_sided and not (it.average or it.of_class) else it
             for it in super().bound(measures, truth)
         ]
+
+
+def _lacks_answers(outputs: Outputs) -> bool:
+    """Whether --missing-as made a third class. That must not turn a pair's f1 into an average unasked."""
+    filling, needs = outputs.candidates.options.missing_as, outputs.needs
+    if not (filling and outputs.pred) or needs.scores or any(it.is_one_sided for it in needs.measures):
+        return False
+    return set(map(loosely, outputs.values[outputs.pred].real)) - set(map(loosely, outputs.labels.real)) == {
+        loosely(filling)
+    }
 
 
 def _softmax(predictions: Predictions) -> Predictions:
