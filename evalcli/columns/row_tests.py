@@ -8,7 +8,7 @@ import polars as pl
 from evalcli.columns.class_names import DistinctValues
 from evalcli.columns.numbers import are_missing_words, checked_numbers, not_a_number
 from evalcli.columns.spellings import BOOLEANS
-from evalcli.columns.times import iso_8601, parse_times, refuse_ambiguous, without_zone
+from evalcli.columns.times import clock_times, in_format, iso_8601, parse_times, refuse_ambiguous
 from evalcli.errors import UsageError
 from evalcli.formats.part import Request, key
 from evalcli.formats.table import InputTable, RowTest
@@ -57,13 +57,12 @@ class ConditionTest(RowTest):
 
 
 class _MissingTest(ConditionTest):
-    def holds(self, cells: pl.Series) -> pl.Series:
-        return self.compare(are_missing_words(cells) if self._has_numbers else _trimmed(cells) == "", True)
-
     def __init__(self, table: InputTable, place: int, condition: Condition, options: Filtered) -> None:
         super().__init__(table, place, condition, options)
-        values = DistinctValues(table.head(place))
-        self._has_numbers = values.is_numeric and not options.na_is_class
+        self._has_numbers = DistinctValues(table.head(place)).is_numeric and not options.na_is_class
+
+    def holds(self, cells: pl.Series) -> pl.Series:
+        return self.compare(are_missing_words(cells) if self._has_numbers else _trimmed(cells) == "", True)
 
 
 class _NumberTest(ConditionTest):
@@ -131,13 +130,13 @@ class _TimeTest(ConditionTest):
 
     def holds(self, cells: pl.Series) -> pl.Series:
         assert isinstance(self.bound, datetime)
-        names, has_zone = _trimmed(cells), self.bound.tzinfo is not None
+        has_zone = self.bound.tzinfo is not None
         if self._known:
-            times = names.replace_strict(*self._known, default=None)
+            times = _trimmed(cells).replace_strict(*self._known, default=None)
         elif self.options.time_format:
-            times = refuse_ambiguous(parse_times(names, self.options.time_format, None), names, self.table, self.place)
+            times = in_format(_trimmed(cells), self.options.time_format)
         else:
-            times = iso_8601(names if has_zone else without_zone(names), has_zone)
+            times = iso_8601(_trimmed(cells), has_zone) if has_zone else clock_times(cells)
         if not isinstance(times.dtype, pl.Datetime) or (times.dtype.time_zone is not None) != has_zone:
             times = pl.Series([self.bound]).clear(len(cells))
         meets = self.compare(times, self.bound)

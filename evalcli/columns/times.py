@@ -1,5 +1,7 @@
 """Reading a column of times into numbers that sort, or into calendar days."""
 
+import re
+
 import polars as pl
 
 from evalcli.columns.checked import CheckedRows
@@ -17,8 +19,10 @@ _OTHER_DATES = (
 _CLOCKS = ("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p")
 # As numbers, these would sort by day or month before year.
 _DATES_LIKE_NUMBERS = {r"^[01]?\d\.(?:19|20)\d\d$": ["%m.%Y"], r"^[0-3]?\d[0-3]\d(?:19|20)\d\d$": ["%d%m%Y", "%m%d%Y"]}
-_ZONED = r"\d:\d\d(?:[.:]\d+)* ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
-_CLOCK = r"(?:T|,? +)\d{1,2}:[0-5]\d(?::[0-6]\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm])?(?: ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?))?$"
+_ZONE = r"(?:Z|UTC|[+-]\d\d(?::?\d\d)?)"
+_ZONED = rf"\d:\d\d(?:[.:]\d+)* ?{_ZONE}$"
+_FIXED_ISO = re.compile(rf"\d{{4}}-\d\d-\d\d(?:([ T])\d\d:\d\d:\d\d(?:\.((?:\d{{3}}){{1,3}}))?({_ZONE})?)?")
+_CLOCK = r"(?:T|,? +)\d{1,2}:[0-5]\d(?::[0-6]\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm])?(?: ?" + _ZONE + ")?$"
 
 
 def with_time_ranks(rows: CheckedRows, column: Column, time_format: str | None, decimal: str | None) -> CheckedRows:
@@ -57,15 +61,25 @@ def without_clock(cells: pl.Series, time_format: str | None) -> pl.Series:
     cells = cells.str.strip_chars()
     if not time_format:
         return cells.str.replace(_CLOCK, "")
-    dates = _in_format(cells, time_format).dt.to_string("%Y-%m-%d")
+    dates = in_format(cells, time_format).dt.to_string("%Y-%m-%d")
     if dates.has_nulls():
         # A file may have the clock that the format leaves out.
-        dates = dates.fill_null(_in_format(cells.str.replace(_CLOCK, ""), time_format).dt.to_string("%Y-%m-%d"))
+        dates = dates.fill_null(in_format(cells.str.replace(_CLOCK, ""), time_format).dt.to_string("%Y-%m-%d"))
     return dates.fill_null(cells.zip_with(are_missing_words(cells), "not in the format " + cells))
 
 
-def without_zone(cells: pl.Series) -> pl.Series:
-    return cells.str.replace(r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$", "$1")
+def clock_times(cells: pl.Series) -> pl.Series:
+    """ISO 8601 times as they are written, whatever their zones."""
+    times = pl.Series(dtype=pl.Datetime("us")).clear(len(cells))
+    # Polars reads a format of fixed width six times as fast as any other.
+    if layout := _FIXED_ISO.fullmatch(cells.drop_nulls().first() or ""):  # type: ignore[arg-type]
+        gap, fraction, zone = layout.groups("")
+        clock = f"{gap}%H:%M:%S" if gap else ""
+        times = in_format(cells, f"%Y-%m-%d{clock}{f'.%{len(fraction)}f' if fraction else ''}{zone}")
+    if len(others := times.is_null().arg_true()):
+        unzoned = cells[others].str.strip_chars().str.replace(r"(:\d\d(?:\.\d+)?) ?" + _ZONE + "$", "$1")
+        times = times.scatter(others, iso_8601(unzoned, has_zone=False))
+    return times
 
 
 def calendar_days(names: pl.Series, table: InputTable, place: int) -> pl.Series:
@@ -83,7 +97,7 @@ def calendar_days(names: pl.Series, table: InputTable, place: int) -> pl.Series:
 def parse_times(names: pl.Series, time_format: str | None, decimal: str | None) -> pl.Series | list[str]:
     """The times, null where one does not fit; or the formats, if several fit and disagree."""
     if time_format:
-        return _in_format(names, time_format)
+        return in_format(names, time_format)
     for pattern, formats in _DATES_LIKE_NUMBERS.items():
         if names.str.contains(pattern).all() and not names.str.contains(r"^(?:19|20)\d\d[01]\d[0-3]\d$").all():
             return formats
@@ -100,7 +114,7 @@ def parse_times(names: pl.Series, time_format: str | None, decimal: str | None) 
     readings = {date: _with_any_clock(names, date) for date in fitting}
     whole = {date: times for date, times in readings.items() if not times.has_nulls()}
     if any(not times.equals(next(iter(whole.values()))) for times in whole.values()):
-        return [next(date + clock for clock in _CLOCKS if _in_format(first, date + clock)[0]) for date in whole]
+        return [next(date + clock for clock in _CLOCKS if in_format(first, date + clock)[0]) for date in whole]
     return min(readings.values(), key=pl.Series.null_count, default=numbers.clear(len(names)))
 
 
@@ -123,14 +137,14 @@ def _with_any_clock(names: pl.Series, date: str) -> pl.Series:
 
 
 def _first_fit(names: pl.Series, formats: list[str]) -> pl.Series:
-    times = _in_format(names, formats[0])
+    times = in_format(names, formats[0])
     for other in formats[1:]:
         if times.has_nulls():
-            times = times.zip_with(times.is_not_null(), _in_format(names, other))
+            times = times.zip_with(times.is_not_null(), in_format(names, other))
     return times
 
 
-def _in_format(names: pl.Series, time_format: str) -> pl.Series:
+def in_format(names: pl.Series, time_format: str) -> pl.Series:
     try:
         return names.str.to_datetime(time_format, time_unit="us", strict=False, cache=False)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
