@@ -29,7 +29,7 @@ def design(make, size, **options):
 
 def coverage(make, size, options, metrics):
     """Among the intervals that are given."""
-    large = TRUTH_ROWS // (40 if "cluster" in options else 1)
+    large = TRUTH_ROWS // (40 if {"cluster", "query"} & set(options) else 4 if {"value", "task"} & set(options) else 1)
     truth = evalcli.score(make(np.random.default_rng(2**32), large), metrics=metrics, **options).metrics
 
     def trial(random):
@@ -44,8 +44,8 @@ def seed(random):
 
 
 def compared(random, frame, **options):
-    models = {"pred": ["pred", "other"]} if "pred" in frame else {"score": ["score", "other"]}
-    return evalcli.compare(frame, seed=seed(random), **models, **options)
+    role = next(it for it in ("pred", "score", "value") if it in frame)
+    return evalcli.compare(frame, seed=seed(random), **options | {role: [role, "other"]})
 
 
 def rejections(make, size, options, metrics):
@@ -215,11 +215,55 @@ RUNS = {
 }
 DATASETS = {"12 data sets": design(results, 12), "power: one leads by 1": design(partial(results, lead=1), 12)}
 
+
+def items(count, kind, **traits):
+    cluster = {"cluster": "topic"} if "per_topic" in traits else {}
+    return design(partial(d.item_results, kind=kind, **traits), count, value="value", **cluster)
+
+
+ITEMS = {
+    "0 or 1, 20 items †": items(20, "0 or 1"),
+    "0 or 1, 50 items of 4 samples †": items(50, "0 or 1", samples=4),
+    "92% right, 30 items of 4 samples †": items(30, "mostly 1", samples=4),
+    "0 or 1, 10 topics of 20 items †": items(200, "0 or 1", per_topic=20),
+    "ratings, 10 items †": items(10, "ratings"),
+    "ratings, 100 items of 3 samples †": items(100, "ratings", samples=3),
+    "normal, 5 items †": items(5, "normal"),
+    "log-normal, 10 items †": items(10, "log-normal"),
+    "log-normal, 100 items †": items(100, "log-normal"),
+    "log-normal, 100 items of 5 samples †": items(100, "log-normal", samples=5),
+    "log-normal, 20 topics of 50 items †": items(1000, "log-normal", per_topic=50),
+}
+ITEM_PAIRS = ITEMS | {"power: normal, 100 items, a lead of 0.5": items(100, "normal", lead=0.5)}
+QUERIES = {f"{count} queries †": design(d.queries, count, query="q") for count in (10, 50)}
+QUERIES["50 queries, 2% relevant †"] = design(partial(d.queries, relevant=0.02), 50, query="q")
+QUERY_PAIRS = QUERIES | {"power: 50 queries": design(partial(d.queries, lead=0.4), 50, query="q")}
+TAGGED = {
+    title: design(partial(d.tagged, shares=np.array(shares)), rows, task="multilabel")
+    for title, shares, rows in [
+        ("4 tags, 30 rows", [0.4] * 4, 30),
+        ("10 tags from 30% to 1%, 300 rows", 0.3 * np.array(TEN_CLASSES), 300),
+        ("30 tags of 2%, 500 rows †", [0.02] * 30, 500),
+    ]
+}
+TAGGED_PAIRS = TAGGED | {
+    "power: 4 tags, 200 rows": design(
+        partial(d.tagged, shares=np.full(4, 0.4), other_skill=2.3), 200, task="multilabel"
+    )
+}
+OF_QUERIES, OF_TAGS = "ndcg@10 mrr map precision@10 hit@10", "f1_micro f1 f1_samples accuracy hamming"
+
 # What is tried, on which designs, for which columns, and on what share of the samples.
 TABLES = {
     "binary": (coverage, BINARY, "accuracy recall f1 balanced_accuracy auc ap ks recall@fpr=0.2 log_loss brier", 1),
     "multiclass": (coverage, MULTICLASS, "balanced_accuracy f1 precision mcc kappa auc log_loss", 1),
     "regression": (coverage, REGRESSION, "rmse mae median_ae r2 bias pearson spearman", 1),
+    "items": (coverage, ITEMS, "mean median p95", 1),
+    "queries": (coverage, QUERIES, OF_QUERIES, 1),
+    "tags": (coverage, TAGGED, OF_TAGS, 1),
+    "item-pairs": (rejections, ITEM_PAIRS, "mean median p95", 1),
+    "query-pairs": (rejections, QUERY_PAIRS, OF_QUERIES, 1),
+    "tag-pairs": (rejections, TAGGED_PAIRS, OF_TAGS, 1),
     "pairs": (rejections, PAIRS, "auc accuracy f1 ap log_loss", 1),
     "values": (rejections, VALUE_PAIRS, "rmse mae median_ae", 1),
     "datasets": (over_datasets, DATASETS, "Wilcoxon Friedman", 1),

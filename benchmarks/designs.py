@@ -115,3 +115,40 @@ def cross_validated(random, repeats, folds, other_worth=0.5):
         columns = {"label": label, "score": scores[0], "other": scores[1], "fold": fold, "repeat": repeat}
         parts.append(pl.DataFrame(columns))
     return pl.concat(parts)
+
+
+RESULTS = {
+    "0 or 1": lambda random, skill: 1.0 * (random.random(skill.shape) < special.expit(1.5 * skill + 0.5)),
+    "mostly 1": lambda random, skill: 1.0 * (random.random(skill.shape) < special.expit(1.5 * skill + 3.5)),
+    "ratings": lambda random, skill: np.clip(np.round(4 + skill + 0.7 * random.normal(size=skill.shape)), 1, 5),
+    "normal": lambda random, skill: skill + random.normal(size=skill.shape),
+    "log-normal": lambda random, skill: np.exp(np.sqrt(0.5) * (skill + random.normal(size=skill.shape))),
+}
+
+
+def item_results(random, items, kind, samples=1, per_topic=1, lead=0.0):
+    """Each model has its own skill on an item, part of it shared with the item's topic."""
+    item = np.repeat(np.arange(items), samples)
+    own, topics = random.normal(size=(2, 2, items))
+    skill = np.sqrt(0.5) * random.normal(size=items) + 0.5 * own + 0.5 * topics[:, np.arange(items) // per_topic]
+    value, other = RESULTS[kind](random, (skill + [[0], [lead]])[:, item])
+    return pl.DataFrame({"id": item, "topic": item // per_topic, "value": value, "other": other})
+
+
+def queries(random, count, relevant=0.1, lead=0.0):
+    query = np.repeat(np.arange(count), 20)
+    label = (random.random(len(query)) < relevant) * random.integers(1, 4, len(query))
+    ease = random.gamma(2, 0.4, count)[query]
+    score, other = label * (ease + [[0], [lead]]) + random.normal(size=(2, len(query)))
+    return pl.DataFrame({"q": query, "label": label, "score": score, "other": other})
+
+
+def tagged(random, rows, shares, other_skill=2.0):
+    """A row's tags are easy or hard together."""
+    has = random.random((rows, len(shares))) < shares
+    has[0] = True
+    noise = np.sqrt(0.5) * (random.normal(size=(2, *has.shape)) + random.normal(size=(2, rows, 1)) * (2 * has - 1))
+    margins = noise + np.array([2.0, other_skill])[:, None, None] * 1.5 * has - 2
+    return pl.DataFrame({"label": has, "pred": margins[0] > 0, "other": margins[1] > 0}).cast(
+        pl.Array(pl.Int8, len(shares))
+    )

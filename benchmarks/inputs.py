@@ -101,7 +101,55 @@ def replies(random, rows):
     return frame.select("label", output=pl.struct("text", "score")).to_dict()
 
 
+def harness_log(random, rows, skill):
+    """Four samples of each question, in any order."""
+    question = np.random.default_rng(int(100 * skill)).permutation(rows) // 4
+    is_right = np.random.default_rng(int(200 * skill)).random(rows) < sigmoid(random.normal(skill, 1, rows)[question])
+    frame = pl.DataFrame({"doc_id": question, "acc": is_right * 1.0, "subject": pl.Series(CITIES).gather(question % 4)})
+    text = "Question " + pl.col("doc_id").cast(pl.String) + ": which of these is it?" * 8
+    doc = pl.struct("subject", question=text, choices=pl.lit(["one", "two", "three", "four"]))
+    return frame.select("doc_id", doc=doc, reply=pl.lit("It is the first. " * 8), metrics=pl.struct("acc")).to_dict()
+
+
+def trec_run(random, rows):
+    query, rank = np.divmod(np.arange(rows), 1000)
+    doc = (query * 7919 + random.random((rows // 1000, 1000)).argsort(1).ravel() * 8837) % 8_841_823
+    score = -np.sort(-random.gamma(3, 4, (rows // 1000, 1000))).ravel().round(4)
+    return {
+        "query": query,
+        "q0": "Q0",
+        "doc": "D" + pl.Series(doc).cast(pl.String),
+        "rank": rank + 1,
+        "score": score,
+        "run": "bm25",
+    }
+
+
+def trec_qrels(random, rows):
+    run = pl.DataFrame(trec_run(random, rows))
+    judged = run.filter(pl.Series(random.random(rows)) < 2 / (pl.col("rank") + 3))
+    return judged.select("query", pl.lit(0), "doc", label=pl.Series(random.integers(4, size=len(judged)))).to_dict()
+
+
+def tag_lists(random, rows):
+    names = pl.Series([f"tag_{it}" for it in range(100)])
+    true = random.zipf(1.3, (rows, 5)) % 100
+    tags = {
+        "label": true,
+        "pred": np.where(random.random(true.shape) < 0.75, true, random.integers(100, size=true.shape)),
+    }
+    frame = pl.DataFrame({name: names.gather(it.ravel()).reshape((rows, 5)).arr.to_list() for name, it in tags.items()})
+    return frame.select(
+        pl.all().list.head(pl.Series(random.integers(1, 6, rows))).list.unique(maintain_order=True)
+    ).to_dict()
+
+
 SHAPES = {
+    "oldlog": lambda random, rows: harness_log(random, rows, 0.5),
+    "newlog": lambda random, rows: harness_log(random, rows, 0.52),
+    "run": trec_run,
+    "qrels": trec_qrels,
+    "tags": tag_lists,
     "lists": lambda random, rows: in_one_column(random, rows, pl.concat_list),
     "maps": lambda random, rows: in_one_column(random, rows, pl.struct),
     "mixed": mixed,
@@ -133,6 +181,7 @@ SHAPES = {
     "truth": shuffled_truth,
 }
 DIALECTS = {"semicolons": {"separator": ";", "decimal_comma": True}, "quoted": {"quote_style": "always"}}
+DIALECTS |= {shape: {"separator": " ", "include_header": False} for shape in ("run", "qrels")}
 
 
 def write(shape, rows, path, seed=0):

@@ -104,6 +104,20 @@ TARGETS = [
         lambda out: out,
     ),
     Job(
+        "compare --value, two logs of 200,000",
+        f"compare oldlog-{200 * K}.jsonl newlog-{200 * K}.jsonl --value metrics.acc --id doc_id",
+        ("statsmodels_paired",),
+        "5x",
+        lambda out: out["comparisons"][0],
+    ),
+    Job(
+        "retrieval, 7,000 queries of 1,000",
+        f"score run-{7 * M}.txt --truth qrels-{7 * M}.txt --metrics ndcg@10,map,mrr",
+        ("pytrec_eval",),
+        "4x",
+    ),
+    Job("multi-label, 1M, 100 tags", f"score tags-{M}.jsonl --metrics f1_micro,f1,f1_samples", ("sklearn_tags",), "5x"),
+    Job(
         "fit linear, 1M x 20",
         f"fit features-{M}.csv --model linear --label value --exclude label",
         ("statsmodels_linear",),
@@ -155,14 +169,18 @@ SHAPES = [
     Job("curve, drawn", "curve distinct-{n}.csv --format table"),
     Job("curve, as JSON", "curve distinct-{n}.csv"),
     Job("compare auc, f1, accuracy", "compare two-{n}.csv --score a --score b --metrics auc,f1,accuracy"),
+    Job("values, 4 samples an item", "score oldlog-{n}.jsonl --value metrics.acc --id doc_id --by doc.subject --ci"),
+    Job("quantiles", "score regression-{n}.csv --value pred --ci"),
+    Job("retrieval", "score run-{n}.txt --truth qrels-{n}.txt"),
+    Job("multi-label", "score tags-{n}.jsonl"),
     Job("split, 10 rows a group", "split patients-{n}.csv --kfold 10 --group patient -o out.csv"),
     Job("split by time", "split days-{n}.csv --kfold 5 --time day -o out.csv"),
     Job("split, long text cells", "split text-{n}.csv --kfold 5 -o out.csv"),
     Job("split, 200 columns", "split wide-{n}.csv --holdout 0.2 -o out.csv"),
 ]
 SIZES = (K, M, 10 * M)
-# At 10M rows these files would take 8 GB and 3 GB.
-UP_TO_1M = ("wide-", "text-")
+# At 10M rows these files would take 3 to 8 GB.
+UP_TO_1M = ("wide-", "text-", "oldlog-")
 
 CLASSES = "--metrics f1,auc,log_loss"
 NESTED_PAIRS = [

@@ -218,5 +218,38 @@ def sklearn_nested(path):
     return {"auc": auc}
 
 
+def statsmodels_paired(path):
+    import pandas as pd
+    from statsmodels.stats.weightstats import DescrStatsW
+
+    def item_means(log):
+        frame = pd.read_json(log, lines=True)
+        return frame["metrics"].str.get("acc").groupby(frame["doc_id"]).mean()
+
+    differences = DescrStatsW(item_means(path.replace("oldlog", "newlog")) - item_means(path))
+    return {"diff": differences.mean, "low": differences.tconfint_mean()[0], "p": differences.ttest_mean()[1]}
+
+
+def pytrec_eval(path):
+    import pytrec_eval
+
+    with open(path) as run, open(path.replace("run-", "qrels-")) as qrels:
+        ranked, judged = pytrec_eval.parse_run(run), pytrec_eval.parse_qrel(qrels)
+    names = {"ndcg@10": "ndcg_cut_10", "map": "map", "mrr": "recip_rank"}
+    found = pytrec_eval.RelevanceEvaluator(judged, set(names.values())).evaluate(ranked)
+    return {ours: sum(it[theirs] for it in found.values()) / len(judged) for ours, theirs in names.items()}
+
+
+def sklearn_tags(path):
+    import pandas as pd
+    from sklearn.metrics import f1_score
+    from sklearn.preprocessing import MultiLabelBinarizer
+
+    frame, binarizer = pd.read_json(path, lines=True), MultiLabelBinarizer(sparse_output=True)
+    true, pred = binarizer.fit_transform(frame["label"]), binarizer.transform(frame["pred"])
+    averages = {"f1_micro": "micro", "f1": "macro", "f1_samples": "samples"}
+    return {name: f1_score(true, pred, average=average) for name, average in averages.items()}
+
+
 if __name__ == "__main__":
     print(json.dumps({name: float(value) for name, value in globals()[sys.argv[1]](sys.argv[2]).items()}))

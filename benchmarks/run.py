@@ -10,7 +10,17 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PYTHON = HERE / ".work" / "venv" / "bin" / "python"
-PEERS = ["pandas", "pyarrow", "scikit-learn", "statsmodels", "scors", "rapidstats", "polars-ds", "MLstatkit"]
+PEERS = [
+    "pandas",
+    "pyarrow",
+    "scikit-learn",
+    "statsmodels",
+    "scors",
+    "rapidstats",
+    "polars-ds",
+    "MLstatkit",
+    "pytrec-eval-terrier",
+]
 SUITES = {
     "targets": (["speed.py", "targets"], PEERS),
     "shapes": (["speed.py", "shapes"], PEERS),

@@ -7,6 +7,7 @@ from evalcli.errors import UsageError
 COLUMNS = 100_000
 LINE_BYTES = 16 << 20
 CLASSES = 50_000
+TAGS = 5_000_000
 MATRIX_CLASSES = 2_000
 CONFIG_BYTES = 1 << 20
 CONFIG_DEPTH = 32

@@ -62,6 +62,7 @@ class Result:
     signature: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
     rows: int = 0
+    items: int | None = None
     dropped: int = 0
     filtered: int = 0
     notes: list[str] = field(default_factory=list)
@@ -141,6 +142,7 @@ class Group:
     metrics: MetricValues
     intervals: dict[str, Interval] = field(default_factory=dict)
     excluded: bool = False
+    items: int | None = None
 
 
 @dataclass
@@ -169,6 +171,7 @@ class ScoreResult(Result):
     excluded: list[GroupKey] = field(default_factory=list)
     averages: dict[str, str] = unlisted(default_factory=dict)
     curves: list[Curve] = unlisted(default_factory=list)
+    has_tags: bool = unlisted(default=False)
     plot: bool = unlisted(default=False)
     lower_is_worse: bool = unlisted(default=True)  # for the first metric
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import SupportsFloat
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _DIGITS = re.compile(r"([0-9]{1,200})")
@@ -27,13 +28,13 @@ def listed(names: Iterable[str], most: int = 12) -> str:
 
 
 def plural(noun: str) -> str:
-    if noun.endswith("ty"):
+    if noun.endswith(("ty", "ry")):
         return noun[:-1] + "ies"
     return noun + ("es" if noun.endswith("s") else "s")
 
 
-def counted(amount: float, noun: str) -> str:
-    return f"{amount:,.0f} {noun if amount == 1 else plural(noun)}"
+def counted(amount: SupportsFloat, noun: str) -> str:
+    return f"{float(amount):,.0f} {noun if amount == 1 else plural(noun)}"
 
 
 def nearest(name: str, names: Iterable[str], cutoff: float = 0.6) -> str:

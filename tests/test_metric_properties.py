@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from cases import COSTS, entries, names, predictions
+from cases import COSTS, OPTIONS, entries, names, predictions
 
 import evalcli
 from evalcli import limits
@@ -11,11 +11,13 @@ from evalcli.engine import predictions as engine_predictions
 from evalcli.engine.sorting import sort_order
 
 pytestmark = pytest.mark.parametrize("seed", range(4))
-each_task = pytest.mark.parametrize("task", ["binary", "multiclass", "graded", "regression"])
+COUNTED = ["binary", "multiclass", "graded", "regression", "values", "successes", "multilabel"]
+each_task = pytest.mark.parametrize("task", [*COUNTED, "retrieval"])
+each_counted_task = pytest.mark.parametrize("task", COUNTED)
 
 
 def scored(frame, task, with_points=True, **options):
-    return evalcli.score(frame, metrics=names(task, with_points), **COSTS, **options)
+    return evalcli.score(frame, metrics=names(task, with_points), **COSTS, **OPTIONS.get(task, {}), **options)
 
 
 def close(values):
@@ -27,7 +29,8 @@ def lows(result):
 
 
 def expanded(frame):
-    return frame[np.repeat(np.arange(len(frame)), frame["n"])]
+    copies = frame.with_columns(copy=pl.int_ranges("n")).filter(pl.col("n") > 0).explode("copy")
+    return copies.with_columns(q=pl.col("q") * 4 + pl.col("copy")) if "q" in frame else copies
 
 
 @each_task
@@ -38,7 +41,7 @@ def test_row_order_changes_nothing(task, seed, weight):
     assert scored(shuffled, task, weight=weight).metrics == close(scored(frame, task, weight=weight).metrics)
 
 
-@each_task
+@each_counted_task
 def test_a_count_equals_repeated_rows_even_in_intervals(task, seed):
     frame = predictions(task, seed, rows=80)
     counted, repeated = (
@@ -57,12 +60,16 @@ def test_a_count_equals_repeated_rows_even_in_intervals(task, seed):
 @each_task
 def test_a_whole_weight_equals_repeated_rows(task, seed):
     frame = predictions(task, seed)
-    assert scored(frame, task, weight="n").metrics == close(scored(expanded(frame), task).metrics)
+    weighted, repeated = scored(frame, task, weight="n").metrics, scored(expanded(frame), task).metrics
+    # Between two values, a quantile goes by the effective number of rows, which weights do not raise.
+    for name in {"median", "p80"} & set(repeated):
+        assert weighted.pop(name) == pytest.approx(repeated.pop(name), rel=0.1)
+    assert weighted == close(repeated)
 
 
 @each_task
 def test_values_stay_in_range_on_tiny_samples(task, seed):
-    frame = predictions(task, seed).with_columns(g=pl.int_range(pl.len()) // 3)
+    frame = predictions(task, seed).with_columns(g=pl.col("q") if task == "retrieval" else pl.int_range(pl.len()) // 3)
     groups = scored(frame, task, by="g", weight="w").groups
     for name, entry in entries(task).items():
         values = [it.metrics[name] for it in groups if it.metrics[name] is not None]
@@ -84,7 +91,7 @@ def test_a_group_equals_a_file_of_its_own(task, seed, weight):
         assert lows(group) == pytest.approx(lows(alone), nan_ok=True)
 
 
-@each_task
+@each_counted_task
 def test_columns_on_disk_give_the_same_values(task, seed, monkeypatch):
     frame = predictions(task, seed)
     in_memory = scored(frame, task, by="g", count="n")

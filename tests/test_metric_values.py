@@ -55,6 +55,7 @@ def binary_references(y, score, w):
         "fpr": fp / (fp + tn),
         "fnr": fn / (fn + tp),
         "f1": sk.f1_score(y, pred, **by),
+        "jaccard": sk.jaccard_score(y, pred, **by),
         "f2": sk.fbeta_score(y, pred, beta=2, **by),
         "f0.5": sk.fbeta_score(y, pred, beta=0.5, **by),
         "f1_macro": sk.f1_score(y, pred, average="macro", **by),

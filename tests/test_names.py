@@ -70,7 +70,7 @@ def test_a_list_in_a_cell_is_no_class(cell):
         accuracy(f"label,pred\na,a\nb,{quoted}\nc,c\n")
 
 
-@pytest.mark.parametrize("value", [["a", "b"], {"a": 1}])
+@pytest.mark.parametrize("value", [["a"], {"a": 1}])
 def test_a_list_in_json_is_no_class(value):
     with pytest.raises(evalcli.UsageError, match=r"line 1.*list"):
         accuracy(json.dumps({"label": value, "pred": value}) + "\n")

@@ -26,6 +26,9 @@ _PREDICTED_WORDS = re.compile("pred(?:s|ict.*)?|estimated?|forecasts?|fitted|y?h
 _SCORE_WORDS = re.compile(f"{_PREDICTED_WORDS.pattern}|p|prob(?:s|a|abilit.*)?|scores?|risk")
 # These hold the confidence in the predicted class, which is no score.
 _CONFIDENCE = re.compile("prediction_score$|conf|max", re.IGNORECASE)
+_RESULT = re.compile(
+    "acc|acc_norm|accuracy|(?:is_)?correct|pass(?:ed)?|reward|success|resolved|exact_match|em|rating", re.I
+)
 _MOST_COLUMNS = 300
 
 
@@ -142,12 +145,34 @@ def higher_scoring(rows: pl.LazyFrame) -> Any:
 
 
 def no_label(table: InputTable, taken: Collection[int | None] = (), needs_prediction: bool = False) -> UsageError:
+    if needs_prediction and _results(table) and not roles.candidates(table, "pred"):
+        return no_value(table, "There is no truth and prediction to score. ")
     label = _likely_label(table, taken)
     fix = ["--label", BLANK if label is None else table.columns[label]]
     has_output = roles.candidates(table, "pred") or roles.candidates(table, "score")
     if needs_prediction and label is not None and not has_output:
         fix += _likely_prediction(table, label, taken, needs_score=False)
     return UsageError(f"Which column of {table.name} is the truth? Name it with --label. {_columns(table)}", fix)
+
+
+def _results(table: InputTable) -> list[str]:
+    """The columns that are named like a row's own result, and hold one."""
+    places = list(range(min(table.width, _MOST_COLUMNS)))
+    for at in places[:40]:
+        keys = filter(_RESULT.fullmatch, keys_of(containers(table.head_values(at).head(20))))
+        places += [place for key in keys if (place := table.find(f"{table.columns[at]}.{key}")) is not None]
+    named = [at for at in places if _RESULT.fullmatch(table.columns[at].rpartition(".")[2])]
+    return [
+        table.columns[at] for at in named if (it := DistinctValues(table.head(at))).is_numeric or it.pair == ("0", "1")
+    ]
+
+
+def no_value(table: InputTable, cause: str = "") -> UsageError:
+    results = _results(table)
+    return UsageError(
+        f"{cause}If each row of {table.name} has its own result, name that with --value. {_columns(table)}",
+        ["--value", results[0] if len(results) == 1 else BLANK],
+    )
 
 
 def no_id(table: InputTable, truth: InputTable) -> UsageError:
@@ -177,6 +202,9 @@ def no_prediction(table: InputTable, label: int | None, need: str, needs_score: 
     """With the truth in another table, `own_label` is a column of this one that is named like it."""
     if label is not None and (stray := _stray_class(table, label)):
         return stray
+    has_outputs = any(_sounds(name, _SCORE_WORDS) for name in table.columns[:_MOST_COLUMNS])
+    if _results(table) and not (needs_score or has_outputs):
+        return no_value(table, f"{need} ")
     fix = ["--pred", own_label] if own_label and not needs_score else []
     if label is not None:
         fix = _likely_prediction(table, label, (), needs_score)

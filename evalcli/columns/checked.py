@@ -16,6 +16,11 @@ def source_row(table: InputTable) -> str:
     return f"{table.serial}:row"
 
 
+def absent(table: InputTable) -> str:
+    """Marks a row that stands in for a sample which only another table has."""
+    return f"{table.serial}:absent"
+
+
 class CheckedRows(NamedTuple):
     """Among numbers, null is a missing value and NaN a word. They are faults only in the columns that the task turns
     out to use. Every cell of a table that lacks a joined row is null too."""

@@ -19,7 +19,8 @@ def refuse_lists(rows: CheckedRows, columns: Sequence[Column], match: str | None
     """As class names, [a, b] and [b, a] would differ."""
     if match == "exact" or (name := first_wrapped({it for column in columns for it in rows.present(column)})) is None:
         return
-    problem = f"{quoted(name)} is {wrapping_of(name)}; or if each spelling is a class, say so with --match exact"
+    problem = f"{quoted(name)} is {wrapping_of(name)}; or say --match exact if each spelling is a class"
+    problem += ", or --task multilabel if these are tags" if name.startswith("[") else ""
     for column in columns:
         if fault := rows.first_fault(column, looked_up(rows.names[column] == name, column.expr), problem):
             raise fault.error()
@@ -42,11 +43,11 @@ def bad_count(rows: CheckedRows, column: Column) -> Fault | None:
     return rows.first_fault(column, (column.expr < 0) | (column.expr.floor() < column.expr), problem.format)
 
 
-def total_count(rows: CheckedRows, count: pl.Expr) -> int:
+def total_count(rows: pl.LazyFrame, count: pl.Expr) -> int:
     # Near the limit it is summed as integers, since floats cannot tell 2^53 from the number after it.
-    total = rows.value(count.sum())
+    total = rows.select(count.sum()).collect().item()
     if limits.TOTAL_COUNT <= total < 2 * limits.TOTAL_COUNT:
-        total = rows.value(count.cast(pl.Int64).sum())
+        total = rows.select(count.cast(pl.Int64).sum()).collect().item()
     limits.check(total, limits.TOTAL_COUNT, "rows in the counts")
     return int(total)
 

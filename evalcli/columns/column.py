@@ -15,6 +15,7 @@ class Kind(Enum):
     # The rest are held as codes, beside the name of each code.
     KEYS = auto()  # groups and folds: only an empty cell is missing
     DAYS = auto()  # times without their clock
+    TAGS = auto()  # a list of codes in each row
     CATEGORIES = auto()  # NA and its kin may be missing too
     CLASSES = auto()  # categories under the limit on classes
 

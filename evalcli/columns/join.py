@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from evalcli.arrays import Array, map_chunks
-from evalcli.columns.checked import CheckedRows
+from evalcli.columns.checked import CheckedRows, absent
 from evalcli.columns.missing import DROP_IT
 from evalcli.errors import UsageError
 from evalcli.formats.table import Fault
@@ -54,7 +54,36 @@ def joined(reads: Sequence[CheckedRows], ids: list[pl.Series], drop_missing: boo
         refuse_repeats()
         if not drop_missing:
             raise _unmatched(reads, ids, places)
-    frames = [reads[0].frame.gather(places[0]) if places[0].has_nulls() else reads[0].frame]
+    return _gathered(reads, places, moves_first=places[0].has_nulls())
+
+
+def joined_samples(
+    reads: Sequence[CheckedRows], ids: list[pl.Series], slices: list[pl.Series], drop_missing: bool
+) -> CheckedRows:
+    """Each id's rows are lined up in their order. Where a table has fewer, its first stands in, marked as absent."""
+    keys = [_numbered(own, where) for own, where in zip(ids, slices, strict=True)]
+    places = _places(keys, lambda: None)
+    every = pl.select(pl.coalesce(own.gather(rows) for own, rows in zip(ids, places, strict=True))).to_series()
+    filled = []
+    for own, rows in zip(ids, places, strict=True):
+        firsts = (own.is_first_distinct() & (own != "")).arg_true()
+        filled.append(
+            rows.fill_null(every.replace_strict(own[firsts], firsts, default=None)) if rows.has_nulls() else rows
+        )
+    if any(own.has_nulls() for own in filled) and not drop_missing:
+        raise _unmatched(reads, ids, [own.filter(every.is_first_distinct()) for own in filled])
+    both = _gathered(reads, filled, moves_first=True)
+    marks = {absent(read.tables[0]): rows.is_null() for read, rows in zip(reads, places, strict=True)}
+    return both._replace(frame=both.frame.with_columns(**marks))
+
+
+def _numbered(ids: pl.Series, slices: pl.Series) -> pl.Series:
+    keys = (ids + SEPARATOR + slices).to_frame("key")
+    return keys.select(pl.col("key") + SEPARATOR + pl.int_range(pl.len()).over("key").cast(pl.String)).to_series()
+
+
+def _gathered(reads: Sequence[CheckedRows], places: list[pl.Series], moves_first: bool) -> CheckedRows:
+    frames = [reads[0].frame.gather(places[0]) if moves_first else reads[0].frame]
     for read, own in zip(reads[1:], places[1:], strict=True):
         # Only the first table's ids are looked at again.
         frames.append(read.frame.drop(pl.selectors.string()).collect().rechunk().lazy().gather(own).collect().lazy())

@@ -10,10 +10,13 @@ from evalcli.columns.checked import CheckedRows, looked_up, source_row
 from evalcli.columns.class_names import DistinctValues
 from evalcli.columns.column import Column, Kind, NaWords
 from evalcli.columns.numbers import not_a_number
+from evalcli.errors import UsageError
 from evalcli.formats.table import Fault
 from evalcli.text import PLAIN_NUMBER, counted, quoted
 
 DROP_IT = "Mend it, or drop such rows with --drop-missing"
+_NO_TAGS = "[]"
+_OFFERED = {Kind.CLASSES: "(no answer)", Kind.TAGS: _NO_TAGS}
 _COULD_BE_CLASSES = ["none", "n/a", "-", "--", "?"]
 
 
@@ -37,6 +40,8 @@ def _is_missing(rows: CheckedRows, column: Column) -> pl.Expr | None:
     """None if no cell can be."""
     if column.kind is Kind.TEXT:
         return column.expr == ""
+    if column.kind is Kind.TAGS:
+        return column.expr.is_null()
     if not column.is_coded:
         return column.expr.is_null() if column in rows.flawed else None
     names = missing_names(rows, column)
@@ -80,7 +85,11 @@ def with_gaps_filled(rows: CheckedRows, predicted: Collection[Column], value: st
         gap, is_number = _is_missing(rows, column), PLAIN_NUMBER.fullmatch(str(value))
         if gap is None or not (column.is_coded or is_number) or not (gaps := rows.value((gap * rows.repeats).sum())):
             continue
-        if column.is_coded:
+        if column.kind is Kind.TAGS:
+            if value != _NO_TAGS:
+                raise UsageError(f"A missing set of tags can only count as none: --missing-as '{_NO_TAGS}'.")
+            rows = rows._replace(frame=rows.frame.with_columns(column.expr.fill_null([])))
+        elif column.is_coded:
             names = rows.names[column].set(missing_names(rows, column), value)
             rows = rows._replace(names={**rows.names, column: names})
         else:
@@ -97,9 +106,7 @@ def _first_gap(rows: CheckedRows, column: Column, gap: pl.Expr) -> Fault | None:
         if names.str.to_lowercase().is_in(_COULD_BE_CLASSES).any():
             return rows.first_fault(column, gap, _no_value_or_class)
     if column.read_as(Kind.CLASSES) in {it.read_as(Kind.CLASSES) for it in rows.predicted}:
-        return rows.first_fault(
-            column, gap, _no_prediction, "--missing-as", "(no answer)" if column.is_coded else "NUMBER"
-        )
+        return rows.first_fault(column, gap, _no_prediction, "--missing-as", _OFFERED.get(column.kind, "NUMBER"))
     return rows.first_fault(column, gap, _no_value, "--drop-missing")
 
 

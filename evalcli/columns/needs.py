@@ -19,6 +19,7 @@ class Needs(NamedTuple):
     folds: Sequence[str] = ()  # the repeat, if any, and the fold
     cluster: str | None = None
     independent_rows: bool = False
+    samples: bool = False  # rows that share an id are samples of one item
     same_order: bool = False  # tables without ids must not show that their orders differ
 
     def asks_for(self, family: Family) -> Measure | None:

@@ -1,5 +1,6 @@
 """A model's output columns: those that could serve, chosen before reading, and what they turn out to hold."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
@@ -57,27 +58,39 @@ class ModelColumns(NamedTuple):
         return names | ({"logits": True} if self.logits else {})
 
 
-def model_sources(tables: list[InputTable], options: PredictionOptions) -> list[ModelSource]:
-    count = len(tables) if len(tables) > 1 else max(len(options.score), len(options.pred), 1)
-    for flag, given in (("--score", options.score), ("--pred", options.pred)):
-        if len(given) not in (0, count) and not (len(given) == 1 and len(tables) > 1):
-            raise UsageError(f"There are {count} models, but {flag} is given {len(given)} times.")
-    may_guess = len(tables) == count
-    if may_guess:
+def named_sources(
+    tables: list[InputTable], given: Sequence[str], flag: str, count: int = 0
+) -> list[tuple[str, InputTable, str | None]]:
+    """Each model's name and table, and the column that a flag gives it."""
+    count = count or (len(tables) if len(tables) > 1 else max(len(given), 1))
+    if len(given) not in (0, count) and not (len(given) == 1 and len(tables) > 1):
+        raise UsageError(f"There are {count} models, but {flag} is given {len(given)} times.")
+    if len(tables) == count:
         names = list(map(_model_name, tables))
         if len(set(names)) < count:
             names = [table.name for table in tables]
     else:
-        names, tables = list(options.score or options.pred), tables * count
-    sources = []
-    for place, (name, table) in enumerate(zip(names, tables, strict=True)):
-        score, pred = (
-            table.index(given[place % len(given)], flag) if given else None
-            for flag, given in (("--score", options.score), ("--pred", options.pred))
+        names, tables = list(given) or [""] * count, tables * count
+    return [
+        (f"{name} #{place + 1}" if names.count(name) > 1 else name, table, given[place % len(given)] if given else None)
+        for place, (name, table) in enumerate(zip(names, tables, strict=True))
+    ]
+
+
+def model_sources(tables: list[InputTable], options: PredictionOptions) -> list[ModelSource]:
+    count = len(tables) if len(tables) > 1 else max(len(options.score), len(options.pred), 1)
+    by_score = named_sources(tables, options.score, "--score", count)
+    by_pred = named_sources(tables, options.pred, "--pred", count)
+    return [
+        ModelSource(
+            name if score else other_name,
+            table,
+            table.index(score, "--score") if score else None,
+            table.index(pred, "--pred") if pred else None,
+            may_guess=len(tables) == count,
         )
-        own_name = f"{name} #{place + 1}" if names.count(name) > 1 else name
-        sources.append(ModelSource(own_name, table, score, pred, may_guess))
-    return sources
+        for (name, table, score), (other_name, _, pred) in zip(by_score, by_pred, strict=True)
+    ]
 
 
 def _model_name(table: InputTable) -> str:
@@ -121,7 +134,7 @@ def _may_have_proba(source: ModelSource, options: PredictionOptions) -> bool:
 
 
 def _taken(source: ModelSource, label: Column, options: PredictionOptions) -> list[int | None]:
-    others = [source.table.find(name) for name in (options.weight, options.count, options.id) if name]
+    others = [source.table.find(name) for name in (options.weight, options.count, options.id, options.proba) if name]
     return [label.place if label.table is source.table else None, source.score, source.pred, *others]
 
 

@@ -31,7 +31,7 @@ def find_proba(
     table: InputTable, spec: str | None, label: str, labels: DistinctValues, taken: Collection[int | None], logits: bool
 ) -> ProbaColumns:
     if spec and "{class}" not in spec:
-        return _listed_columns(table, spec)
+        return listed_columns(table, spec)
     taken = _outputs(table, label, taken)
     if spec:
         prefix, _, suffix = spec.partition("{class}")
@@ -57,11 +57,11 @@ def possible_proba(
     """The columns that `find_proba` could choose once every label is known; and whether the first labels, which
     are given, already make each sure."""
     if spec and "{class}" not in spec:
-        return {index: True for _, index in _listed_columns(table, spec)}
+        return {index: True for _, index in listed_columns(table, spec)}
     taken = _outputs(table, label, taken)
     possible: dict[int, bool] = {}
     for prefix, suffix in [spec.partition("{class}")[::2]] if spec else chain(*_patterns(label)):
-        middles = _middles(table, prefix, suffix, taken)
+        middles = columns_like(table, prefix, suffix, taken)
         named = _named_as_classes(middles, labels) if middles else {}
         if named or spec:
             numeric = [at for at in middles if at in named or spec or DistinctValues(table.head(at)[:20]).is_numeric]
@@ -69,7 +69,8 @@ def possible_proba(
     return possible if spec or len(possible) > 1 else {}
 
 
-def _middles(table: InputTable, prefix: str, suffix: str, taken: Collection[int | None]) -> dict[int, str]:
+def columns_like(table: InputTable, prefix: str, suffix: str, taken: Collection[int | None]) -> dict[int, str]:
+    """The columns whose names start and end so, each with what stands between."""
     return {
         index: name[len(prefix) : len(name) - len(suffix)]
         for index, name in enumerate(table.columns[: table.width])
@@ -93,7 +94,7 @@ def _named_as_classes(middles: dict[int, str], labels: DistinctValues) -> dict[i
     return matched
 
 
-def _listed_columns(table: InputTable, spec: str) -> ProbaColumns:
+def listed_columns(table: InputTable, spec: str) -> ProbaColumns:
     pairs = [item.partition("=") for item in spec.split(",")]
     if not all(name.strip() and column.strip() for name, _, column in pairs):
         raise UsageError(
@@ -115,7 +116,7 @@ def _behind(
     must_cover: bool = True,
 ) -> ProbaColumns:
     """The columns named prefix + class + suffix. With `must_cover`, nothing unless each class has one."""
-    middles = _middles(table, prefix, suffix, taken)
+    middles = columns_like(table, prefix, suffix, taken)
     if must_cover and len(middles) < labels.count:
         return ()
     matched = _named_as_classes(middles, labels)

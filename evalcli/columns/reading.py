@@ -15,14 +15,16 @@ from evalcli.columns.garbling import refuse_garbled
 from evalcli.columns.groups import matched_keys
 from evalcli.columns.missing import first_word, refuse_faults
 from evalcli.columns.numbers import checked_numbers
+from evalcli.columns.spellings import BOOLEANS
 from evalcli.columns.store import BlockStore
+from evalcli.columns.tag_lists import SHAPE, tag_lists
 from evalcli.columns.times import without_clock
 from evalcli.columns.totals import find_totals
 from evalcli.columns.where import chosen, no_rows_left, with_tested
 from evalcli.errors import UsageError
 from evalcli.formats.part import HEAD_ROWS, REPEATS, Request, RowBlock, key
 from evalcli.formats.table import Fault, InputTable
-from evalcli.options.shared import InputOptions
+from evalcli.options.shared import InputOptions, PredictionOptions
 
 _WIDE = 32
 _FEW_CLASSES = 4
@@ -113,18 +115,29 @@ def as_numbers(rows: CheckedRows, columns: list[Column]) -> CheckedRows:
     return rows
 
 
+def as_results(rows: CheckedRows, columns: list[Column]) -> CheckedRows:
+    """The same, with true and false as 1 and 0."""
+    spelled = {it: rows.names[it].str.to_lowercase().replace(BOOLEANS) for it in columns}
+    return as_numbers(rows._replace(names={**rows.names, **spelled}), columns)._replace(names=rows.names)
+
+
 class _BlockChecker:
     """Parses and converts one block at a time, on any thread."""
 
     def __init__(self, table: InputTable, plan: _Plan) -> None:
         self.table, self.plan, columns = table, plan, plan.columns
         numbers = {it.place for it in columns if it.kind is Kind.NUMBERS}
-        texts = {it.place for it in columns if it.kind is not Kind.NUMBERS} if columns else {0}
+        texts = {it.place for it in columns if it.kind not in (Kind.NUMBERS, Kind.TAGS)} if columns else {0}
         days = texts - {it.place for it in columns if it.kind is not Kind.DAYS} if columns else set()
         classes = [it for it in columns if it.kind is Kind.CLASSES]
-        self._own = Request(frozenset(texts), frozenset(numbers), table.decimal, days=frozenset(days))
+        self._delimiter = plan.options.tags if isinstance(plan.options, PredictionOptions) else None
+        shape = pl.String() if self._delimiter else SHAPE
+        shapes = {it.place: shape for it in columns if it.kind is Kind.TAGS}
+        self._own = Request(frozenset(texts), frozenset(numbers), table.decimal, shapes, frozenset(days))
         self.request = with_tested(table, self._own)
-        self._counts_repeats = plan.streamed and not table.engine and _repeats_much(table, self._own.columns)
+        self._counts_repeats = (
+            plan.streamed and not (table.engine or shapes) and _repeats_much(table, self._own.columns)
+        )
         self._types = {it: pl.Categorical(pl.Categories.random()) for it in columns if it.is_coded}
         heads = {it: sorted(set(table.head_cells(it.place))) for it in classes}
         self._few = {it: names for it, names in heads.items() if len(names) <= _FEW_CLASSES and "" not in names}
@@ -169,6 +182,9 @@ class _BlockChecker:
     def _converted(self, column: Column, cells: pl.Series) -> pl.Series:
         if column.kind is Kind.NUMBERS:
             return checked_numbers(cells, self.request.decimal)
+        if column.kind is Kind.TAGS:
+            lists = tag_lists(cells, self._delimiter).list.drop_nulls()
+            return lists.cast(pl.List(self._types[column])).to_physical()
         cells = cells.fill_null("") if cells.has_nulls() else cells
         if column.kind is Kind.TEXT:
             return cells.str.strip_chars()

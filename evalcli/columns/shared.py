@@ -15,12 +15,17 @@ class SharedColumns:
     """Each role is a list: its column in every table that has it."""
 
     def __init__(
-        self, tables: list[InputTable], truth: InputTable | None, options: PredictionOptions, needs: Needs
+        self,
+        tables: list[InputTable],
+        truth: InputTable | None,
+        options: PredictionOptions,
+        needs: Needs,
+        finds_ids: bool = True,
     ) -> None:
         self.tables = [*tables, truth] if truth else tables
         self.options, self.needs = options, needs
-        self.ids = self._find_ids(options)
-        self.labels = self._find_labels([truth] if truth else tables, options)
+        self.ids = self._find_ids(options) if finds_ids else []
+        self.labels: list[Column] = []
         self.weight = self._everywhere(options.weight, "--weight", Kind.NUMBERS)
         self.count = self._everywhere(options.count, "--count", Kind.NUMBERS)
         self.cluster = self._everywhere(needs.cluster, "--cluster", Kind.KEYS)
@@ -37,7 +42,7 @@ class SharedColumns:
         return found or [Column(self.tables[0], self.tables[0].index(name, flag), kind)]
 
     def _find_ids(self, options: PredictionOptions) -> list[Column]:
-        are_used = len(self.tables) > 1 or self.needs.independent_rows or self.needs.folds
+        are_used = len(self.tables) > 1 or self.needs.independent_rows or self.needs.folds or self.needs.samples
         if not (are_used or options.id):
             return []
         places = [roles.find_id(table, options.id) for table in self.tables]
@@ -54,10 +59,10 @@ class SharedColumns:
     def joins_on_id(self) -> bool:
         return len(self.ids) == len(self.tables) > 1
 
-    def _find_labels(self, tables: list[InputTable], options: PredictionOptions) -> list[Column]:
+    def find_labels(self) -> None:
         """Every table's own truth. With ids to join on, only the first needs one."""
-        labels: list[Column] = []
-        for table in tables:
+        labels, options = self.labels, self.options
+        for table in self.tables[-1:] if options.truth else self.tables:
             taken = [] if options.truth else [table.find(name) for name in (*options.score, *options.pred)]
             is_optional = bool(labels) and self.joins_on_id
             if options.label and is_optional:
@@ -69,11 +74,18 @@ class SharedColumns:
             elif not is_optional:
                 lacks_prediction = not (options.score or options.pred or options.proba or options.truth)
                 raise advice.no_label(table, taken, lacks_prediction)
-        return labels
+
+    @property
+    def encodings(self) -> list[str]:
+        return sorted({table.encoding for table in self.tables if table.encoding})
+
+    @property
+    def notes(self) -> list[str]:
+        return [note for table in self.tables for note in table.notes]
 
     def names(self) -> dict[str, object]:
         found: dict[str, Sequence[Column]] = {"label": self.labels, "weight": self.weight, "count": self.count}
-        found |= {"cluster": self.cluster, "id": self.ids if self.joins_on_id else []}
+        found |= {"cluster": self.cluster, "id": self.ids if self.joins_on_id or self.needs.samples else []}
         found |= zip(("folds", "repeat"), reversed(self.folds), strict=False)
         names: dict[str, object] = {role: columns[0].name for role, columns in found.items() if columns}
         if self.by:

@@ -1,6 +1,7 @@
 """The rows that all models share: reading, joining and dropping them, and their weights and groups."""
 
 from collections.abc import Collection
+from functools import cached_property
 from itertools import chain
 
 import polars as pl
@@ -10,7 +11,7 @@ from evalcli.columns.checked import CheckedRows, looked_up
 from evalcli.columns.column import Column, Kind, NaWords
 from evalcli.columns.garbling import refuse_garbled
 from evalcli.columns.groups import by_name, cross, levels_of
-from evalcli.columns.join import SEPARATOR, joined, side_by_side
+from evalcli.columns.join import SEPARATOR, first_repeat, joined, joined_samples, side_by_side
 from evalcli.columns.missing import has_gap, refuse_faults, with_gaps_filled
 from evalcli.columns.reading import read_columns
 from evalcli.columns.row_order import refuse_other_order, telling_columns
@@ -24,12 +25,19 @@ from evalcli.text import quoted
 
 
 class SharedRows(SharedColumns):
+    @cached_property
+    def read_ids(self) -> list[Column]:
+        """An engine looks for repeated ids by itself, since ids would make every row distinct."""
+        engine = self.tables[0].engine
+        if not (engine and self.ids) or (self.needs.samples and self.ids[0].place in self.tables[0].inner):
+            return self.ids
+        return self.ids if self.needs.samples and engine.id_counts(self.ids[0].place)[1] is not None else []
+
     def read(
         self, required: list[Column], others: Collection[Column], predicted: list[Column], na: NaWords
     ) -> CheckedRows:
         required = required + self.ids if self.joins_on_id else required
-        # An engine looks for repeated ids by itself, since they would make every row distinct.
-        others = [*others, *self.cluster, *chain(*self.by), *(it for it in self.ids if not it.table.engine)]
+        others = [*others, *self.cluster, *chain(*self.by), *self.read_ids]
         checks_order = self.needs.same_order and not self.joins_on_id
         telling = telling_columns(self.tables, [*required, *others]) if checks_order else []
         reads = [self._read_table(table, required, [*others, *chain(*telling)], na) for table in self.tables]
@@ -43,6 +51,8 @@ class SharedRows(SharedColumns):
             return rows
         ids = [read.series(self._id_key(read, column)) for read, column in zip(reads, self.ids, strict=True)]
         refuse_garbled(zip(self.tables, ids, strict=True))
+        if self.needs.samples and any(first_repeat(own) is not None for own in ids):
+            return joined_samples(reads, ids, list(map(self._slice_keys, reads)), self.options.drop_missing)
         # Models' own files may repeat their ids in step, as after repeated cross-validation.
         return joined(reads, ids, self.options.drop_missing, may_repeat=not self.options.truth)
 
@@ -69,6 +79,14 @@ class SharedRows(SharedColumns):
         repeats = [column for column in self.folds[0] if column.table is ids.table] if len(self.folds) > 1 else []
         return ids.expr + SEPARATOR + _spelled(rows, repeats[0]) if repeats else ids.expr
 
+    def _slice_keys(self, rows: CheckedRows) -> pl.Series:
+        """Samples are paired within a slice."""
+        common = [
+            it for role in (*self.by, *self.folds) if len(role) == len(self.tables) for it in _own(rows.tables[0], role)
+        ]
+        spelled = [_spelled(rows, it).cast(pl.String).fill_null("") for it in common]
+        return rows.series(pl.concat_str(pl.repeat("", pl.len()), *spelled, separator=SEPARATOR))
+
     def faults(self, rows: CheckedRows) -> list[Fault | None]:
         faults = [checks.negative_weight(rows, column) for column in self.weight[:1]]
         return faults + [checks.bad_count(rows, column) for column in self.count[:1]]
@@ -90,7 +108,7 @@ class SharedRows(SharedColumns):
     def values(self, rows: CheckedRows, labels: dict[Column, pl.Expr]) -> tuple[dict[str, pl.Expr], list[GroupKey]]:
         """The columns of the predictions that no model has for itself, and the key of each group."""
         self._refuse_disagreement(rows, labels)
-        columns = {"label": next(iter(labels.values()))}
+        columns = {"label": next(iter(labels.values()))} if labels else {}
         if self.weight:
             columns["weight"] = self.weight[0].expr
             if not 1e-60 < (total := rows.value((columns["weight"] * rows.repeats).sum())) < 1e60:
@@ -116,6 +134,8 @@ class SharedRows(SharedColumns):
 
     def distinct_ids(self, rows: CheckedRows) -> int | None:
         """Repeats of a row are no new evidence, so they stop. Gives the number of distinct ids, if folds need it."""
+        if self.needs.samples or self.options.independent:
+            return None
         if not self.ids or not (self.folds or (self.needs.independent_rows and not self.cluster)):
             return None
         column = self.ids[0]
@@ -156,6 +176,7 @@ def _refuse_difference(rows: CheckedRows, values: dict[Column, pl.Expr], problem
     for other in columns[1:]:
         expected, found = values[columns[0]], values[other]
         # Two programs may write the same true value with different last digits.
-        differs = (expected - found).abs() > 1e-9 * found.abs() if other.kind is Kind.NUMBERS else expected != found
+        is_number = other.kind is Kind.NUMBERS and rows.frame.select(found).collect_schema().dtypes()[0].is_float()
+        differs = (expected - found).abs() > 1e-9 * found.abs() if is_number else expected != found
         if fault := rows.first_fault(other, differs, problem.format(columns[0].table.name)):
             raise fault.error()

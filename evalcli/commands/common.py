@@ -51,7 +51,7 @@ def check_slice_sizes(options: SizedSlices) -> None:
 
 
 def one_model_only(options: Any, instead: str) -> None:
-    for name in ("score", "pred", "threshold"):
+    for name in ("score", "pred", "value", "threshold"):
         if len(getattr(options, name, ())) > 1:
             raise UsageError(f"This command takes one --{name}. For several, use {instead}.")
 

@@ -56,12 +56,10 @@ def execute(sources: list[Any], options: CompareOptions) -> CompareResult:
 
 
 def _check_design(sources: list[Any], options: CompareOptions) -> None:
-    if not sources or max(len(sources), len(options.score), len(options.pred)) < 2:
+    if not sources or max(len(sources), len(options.score), len(options.pred), len(options.value)) < 2:
         raise UsageError(
-            "Give two models or more: several files, several --score or --pred columns, or --results TABLE."
+            "Give two models or more: several files, several --score, --pred or --value columns, or --results TABLE."
         )
-    if options.lower_is_better:
-        raise UsageError("--lower-is-better is for --results. A metric knows its own direction.")
     if options.repeat and not options.folds:
         raise UsageError("--repeat needs --folds.")
     if options.folds and (options.by or options.cluster):

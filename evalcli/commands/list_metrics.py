@@ -2,7 +2,8 @@ from typing import Any
 
 from evalcli.commands.common import finished, protect_inputs
 from evalcli.metrics import names  # noqa: F401  (it fills the registry)
-from evalcli.metrics.record import REGISTRY
+from evalcli.metrics.families import FAMILIES
+from evalcli.metrics.record import METRICS
 from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
 from evalcli.options.shared import Output
@@ -17,6 +18,7 @@ def list_metrics(**arguments: Any) -> MetricList:
 
 def execute(sources: list[Any], options: Output) -> MetricList:
     protect_inputs(options, [])
+    sections = [it.listed_under for it in FAMILIES.values()]
     entries = [
         MetricEntry(
             it.name,
@@ -27,6 +29,6 @@ def execute(sources: list[Any], options: Output) -> MetricList:
             it.definition,
             it.undefined,
         )
-        for it in sorted(REGISTRY.values(), key=lambda it: it.family.listed_under)
+        for it in sorted(METRICS, key=lambda it: sections.index(it.family.listed_under))
     ]
     return finished(MetricList(metrics=entries), [], options)

@@ -26,8 +26,9 @@ def frame_of(columns: Mapping[str, Array | None]) -> pl.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """The columns, where there are such: label and pred (class codes, or values), score (of the positive class),
-    proba:0 and so on (of each class), weight, count, group and cluster."""
+    """The columns, where there are such: label and pred (class codes, lists of them, or values), score (of the positive
+    class), proba:0 and so on (of each class), value, item, weight, count, group and cluster; and any that a
+    family reads."""
 
     rows: pl.LazyFrame
     size: int
@@ -52,6 +53,10 @@ class Predictions:
     @property
     def has_scores(self) -> bool:
         return self.has("score", "proba")
+
+    @cached_property
+    def has_sets(self) -> bool:
+        return isinstance(self.rows.collect_schema().get("label"), pl.List)
 
     def with_columns(self, **columns: pl.Expr | pl.Series) -> "Predictions":
         return replace(self, rows=self.rows.with_columns(**columns))

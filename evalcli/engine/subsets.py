@@ -59,11 +59,11 @@ def distinct_rows(models: Sequence[Predictions], family: Family) -> list[Predict
     """Each distinct row once, with a count, in an order of its own. Only what the family reads is kept, so neither
     row order, nor repeats against counts, nor other columns can change a resample."""
     first, (rows, names) = models[0], beside_each_other(models, family)
-    shared = first.columns("cluster", "weight")
-    keys = ["label", *(name for own in names for name in own.values()), *shared]
+    label, shared = first.columns("label"), first.columns("cluster", "weight")
+    keys = [*label, *(name for own in names for name in own.values()), *shared]
     count = pl.col("count").sum() if first.has("count") else pl.len().cast(pl.Float64)
     distinct = first.collect(rows.group_by(keys).agg(count=count).sort(keys))
     return [
-        replace(it, rows=distinct.select("label", "count", *shared, **own).lazy(), size=len(distinct), groups=1)
+        replace(it, rows=distinct.select(*label, "count", *shared, **own).lazy(), size=len(distinct), groups=1)
         for it, own in zip(models, names, strict=True)
     ]

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
 from evalcli.arrays import CHUNK_ROWS, Array
 from evalcli.engine.confusion import Cells, ConfusionTally, count_by, count_cells
+from evalcli.engine.items import ItemTally
 from evalcli.engine.predictions import Predictions, proba_column
+from evalcli.engine.quantiles import QuantileTally, SortedValues
 from evalcli.engine.ranked import RankedTally, Ranking
 from evalcli.engine.rows import RowTally
 from evalcli.engine.sides import Side, part_rows, sorted_side
 from evalcli.engine.sums import nested, sum_by
+from evalcli.engine.tags import TagCells, TagTally
 from evalcli.metrics.classes import macro
 from evalcli.metrics.families import RANKING, Family
 from evalcli.metrics.ranking import TOLERANCE, merit_within_bound
@@ -21,6 +25,8 @@ from evalcli.metrics.tallies import ConfusionCounts, Steps
 from evalcli.parallel import in_parallel
 from evalcli.progress import tracked
 
+T = TypeVar("T")
+
 # Past this many scores, each class's ranking is built again when needed and not kept.
 _KEPT_SCORES = 30_000_000
 _ROUNDING = 1e-9
@@ -28,7 +34,7 @@ _ROUNDING = 1e-9
 
 class Tallies:
     def __init__(
-        self, predictions: Predictions, draws: Array | None = None, layouts: dict[object, Ranking] | None = None
+        self, predictions: Predictions, draws: Array | None = None, layouts: dict[object, Any] | None = None
     ) -> None:
         self.predictions, self._draws = predictions, draws
         self._layouts = {} if layouts is None else layouts
@@ -36,6 +42,7 @@ class Tallies:
         self._rows: dict[tuple[str, ...], RowTally] = {}
         self._per_class: dict[tuple[object, ...], Array] = {}
         self._values: dict[Measure, Array] = {}
+        self._per_item: dict[Measure, Array] = {}
 
     def resampled(self, draws: Array) -> "Tallies":
         """The same counted rows, under the masses of a batch of resamples. Nothing is sorted again."""
@@ -63,8 +70,10 @@ class Tallies:
         return count_by(self.predictions, "group")["mass"]
 
     @cached_property
-    def confusion(self) -> ConfusionTally:
+    def confusion(self) -> ConfusionTally | TagTally:
         predictions = self.predictions
+        if predictions.has_sets:
+            return TagTally(self._laid_out(TagCells), predictions, self.mass)
         if self._draws is None:
             cells = count_cells(predictions)
         else:
@@ -75,6 +84,31 @@ class Tallies:
     @cached_property
     def class_totals(self) -> Array:
         return self.confusion.class_totals
+
+    def _laid_out(self, layout: Callable[[Predictions], T]) -> T:
+        if layout not in self._layouts:
+            self._layouts[layout] = layout(self.predictions)
+        return self._layouts[layout]
+
+    def is_class(self, index: int) -> Array:
+        """For each row, whether that is its true class, or one of its tags."""
+        if self.predictions.has_sets:
+            return self._laid_out(TagCells).truth(index)
+        return self.predictions.array("label") == index
+
+    @cached_property
+    def items(self) -> ItemTally:
+        return ItemTally(self.predictions)
+
+    def per_item(self, measure: Measure) -> Array:
+        if measure not in self._per_item:
+            tally = self._laid_out(TagCells).each_row if measure.family.tally == "sets" else self.items
+            self._per_item[measure] = measure.formula(tally)
+        return self._per_item[measure]
+
+    @cached_property
+    def quantiles(self) -> QuantileTally:
+        return QuantileTally(self.predictions, self._laid_out(SortedValues), self.mass)
 
     def rows(self, family: Family) -> RowTally:
         given = {} if self._draws is None else {"mass": self._draws}
@@ -104,7 +138,7 @@ class Tallies:
         predictions = self.predictions
         has_proba = predictions.has("proba")
         sign = 1 if has_proba or index == predictions.positive else -1
-        if not with_rows and predictions.size > CHUNK_ROWS:
+        if not (with_rows or predictions.has_sets) and predictions.size > CHUNK_ROWS:
             rows, is_own = predictions.rows, pl.col("label") == index
             queries = [
                 rows.filter(it).select(proba_column(index) if has_proba else "score") for it in (is_own, ~is_own)
@@ -113,7 +147,7 @@ class Tallies:
             hits, misses = in_parallel(lambda it: sorted_side(it, predictions.size, sign), streams)
             return hits, misses
         score = predictions.array("proba")[:, index] if has_proba else predictions.array("score")
-        is_hit = predictions.array("label") == index
+        is_hit = self.is_class(index)
         if with_rows:
             return part_rows(score if sign > 0 else -score, is_hit, predictions.array("group"), predictions.groups)
         hits, misses = (sorted_side([part], len(part), sign) for part in (score[is_hit], score[~is_hit]))
@@ -124,8 +158,11 @@ class Tallies:
         predictions, size = self.predictions, len(self.predictions.classes)
 
         def sides() -> tuple[Side, Side]:
-            scores = self.rows(RANKING).each(lambda chunk: chunk.proba.ravel())
-            is_true = (predictions.array("label")[:, None] == np.arange(size)).ravel()
+            if predictions.has_sets:
+                scores, is_true = predictions.array("proba").ravel(), self._laid_out(TagCells).truth().ravel()
+            else:
+                scores = self.rows(RANKING).each(lambda chunk: chunk.proba.ravel())
+                is_true = (predictions.array("label")[:, None] == np.arange(size)).ravel()
             group = np.repeat(predictions.array("group"), size) if predictions.has("group") else None
             return part_rows(scores, is_true, group, predictions.groups)
 
@@ -159,6 +196,9 @@ class Tallies:
         if measure.average in ("macro", "weighted"):
             return macro(measure.metric, self.confusion.each_class, measure.formula, measure.average == "weighted")
         return measure.formula(self.confusion_for(measure))
+
+    def _mean_over_items(self, measure: Measure) -> Array:
+        return self.items.mean(self.per_item(measure))
 
     def _from_ranked(self, measure: Measure) -> Array:
         if measure.at:
@@ -225,4 +265,7 @@ _FROM_TALLY: dict[str, Callable[[Tallies, Measure], Array]] = {
     "ranked": Tallies._from_ranked,
     "class pairs": lambda tallies, measure: measure.formula(tallies),
     "rows": lambda tallies, measure: measure.formula(tallies.rows(measure.family)),
+    "items": Tallies._mean_over_items,
+    "sets": Tallies._mean_over_items,
+    "quantiles": lambda tallies, measure: measure.formula(tallies.quantiles),
 }

@@ -4,7 +4,7 @@ import numpy as np
 
 from evalcli.inference.draws import FEW_CLUSTERS, has_too_few_clusters
 from evalcli.inference.scores import Scores
-from evalcli.metrics.families import CLASSES, RANKING
+from evalcli.metrics.families import RANKING
 from evalcli.metrics.names import parse_measure
 from evalcli.text import listed
 
@@ -30,14 +30,15 @@ def _on_averages(scores: Scores) -> list[str]:
     own = scores.predictions
     averaged = [it for it in scores.measures.values() if it.average in ("macro", "weighted")]
     names, notes = np.array(own.classes), []
-    if any(it.family is CLASSES for it in averaged) or "f1_macro_pr" in scores.measures:
+    if any(it.family.tally == "confusion" for it in averaged) or "f1_macro_pr" in scores.measures:
         counts = scores.pooled.confusion.each_class
         if len(never := names[(counts.predicted == 0) & (counts.actual > 0)]):
             notes.append(f"Never predicted, and so counted with precision 0: {listed(never.tolist())}.")
+    if own.has_sets:
+        averaged = [it for it in averaged if it.family is RANKING]
     if averaged and len(absent := names[scores.pooled.class_totals[0] == 0]):
-        notes.append(
-            f"Not in the truth, and so left out of mean recall and ranking metrics: {listed(absent.tolist())}."
-        )
+        metrics = "ranking metrics" if own.has_sets else "mean recall and ranking metrics"
+        notes.append(f"Not in the truth, and so left out of {metrics}: {listed(absent.tolist())}.")
     return notes
 
 

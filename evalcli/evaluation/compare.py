@@ -14,7 +14,7 @@ from evalcli.inference.scores import Scores
 from evalcli.metrics.record import Measure
 from evalcli.options.commands import CompareOptions
 from evalcli.results import CompareResult, Comparison, ModelScores, RunResult
-from evalcli.tasks.loading import PredictionSet
+from evalcli.tasks.record import PredictionSet
 from evalcli.text import key_text, listed
 
 
@@ -34,7 +34,8 @@ def evaluate_compare(
         result.models.append(ModelScores(name, values, scores.intervals, scores.groups()))
         result.notes += ([] if rounds else cautions(scores, name)) + _on_undefined(result.models[-1], scores)
     result.notes += _on_slices_passed_over(result) + checking.notes_on(rules)
-    result.verdict = verdict(result.comparisons, options.level, "These folds" if rounds else "These rows")
+    evidence = "These items" if loaded.items else "These rows"
+    result.verdict = verdict(result.comparisons, options.level, "These folds" if rounds else evidence)
     methods = [it.test for it in result.comparisons] + [
         it.method for model in result.models for it in model.intervals.values()
     ]

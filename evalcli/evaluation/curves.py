@@ -12,7 +12,7 @@ from evalcli.engine.tallies import Tallies
 from evalcli.evaluation.settings import input_settings, signed
 from evalcli.options.commands import CurveOptions
 from evalcli.results import Curve, CurveResult, Dominance
-from evalcli.tasks.loading import PredictionSet
+from evalcli.tasks.record import PredictionSet
 from evalcli.text import key_text
 
 _MOST_COMPARED = 30

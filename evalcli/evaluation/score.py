@@ -13,7 +13,7 @@ from evalcli.metrics.names import parse_measures
 from evalcli.metrics.record import Measure
 from evalcli.options.commands import ScoreOptions
 from evalcli.results import ScoreResult
-from evalcli.tasks.loading import PredictionSet
+from evalcli.tasks.record import PredictionSet
 from evalcli.text import counted, key_text, listed
 
 
@@ -26,7 +26,7 @@ def evaluate_score(
     scores = Scores(model.predictions, loaded.bound(measures), loaded.group_keys)
     result = ScoreResult(metrics=scores.values, thresholds=scores.thresholds, notes=notes)
     result.undefined = {text: scores.measures[text].undefined for text, value in scores.values.items() if value is None}
-    result.averages = {it.text: "macro" for it in measures if scores.measures[it.text].average != it.average}
+    result.averages = {it.text: "macro" for it in measures if scores.measures[it.text].average and not it.average}
     _add_classes(result, scores)
     if not asked:
         result.no_skill = summary.no_skill(
@@ -53,8 +53,8 @@ def _own_settings(scores: Scores, options: ScoreOptions) -> dict[str, object]:
 
 
 def _add_classes(result: ScoreResult, scores: Scores) -> None:
-    classes = scores.predictions.classes
-    if classes and scores.predictions.has("pred"):
+    classes, result.has_tags = scores.predictions.classes, scores.predictions.has_sets
+    if classes and scores.predictions.has("pred") and not result.has_tags:
         result.confusion = summary.confusion_of(scores.pooled)
     if classes:
         counts = scores.pooled.unweighted.class_totals[0].tolist()

@@ -8,7 +8,7 @@ from evalcli.results import Result
 from evalcli.text import shortest
 
 if TYPE_CHECKING:
-    from evalcli.tasks.loading import PredictionSet
+    from evalcli.tasks.record import PredictionSet
 
 R = TypeVar("R", bound=Result)
 
@@ -18,7 +18,7 @@ _MOST_LISTED = 6
 def input_settings(loaded: "PredictionSet", options: object) -> dict[str, Any]:
     models = loaded.models
     columns = dict(loaded.columns)
-    for role in ("score", "pred", "proba"):
+    for role in ("score", "pred", "proba", "value"):
         if any(role in model.columns for model in models):
             columns[role] = _one_or_each([model.columns.get(role) for model in models])
     settings = {
@@ -29,7 +29,17 @@ def input_settings(loaded: "PredictionSet", options: object) -> dict[str, Any]:
     }
     given = {
         name: getattr(options, name, None)
-        for name in ("clip", "cost_fp", "cost_fn", "match", "na_is_class", "missing_as")
+        for name in (
+            "clip",
+            "cost_fp",
+            "cost_fn",
+            "match",
+            "na_is_class",
+            "missing_as",
+            "tags",
+            "gain",
+            "lower_is_better",
+        )
     }
     given = {"logits": _one_or_each([model.columns.get("logits") for model in models])} | given
     settings |= {name: value for name, value in given.items() if value is not None and value is not False}
@@ -54,7 +64,7 @@ def signed(result: R, settings: dict[str, Any], loaded: "PredictionSet | None" =
     """Fill in the fields that all results share."""
     result.settings, result.signature = settings, signature(settings)
     if loaded:
-        result.rows, result.dropped = loaded.rows, loaded.dropped
+        result.rows, result.items, result.dropped = loaded.rows, loaded.items, loaded.dropped
         result.notes[:0] = loaded.notes
     if result.dropped:
         result.notes.append(

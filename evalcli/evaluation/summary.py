@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalcli import limits
+from evalcli.engine.confusion import ConfusionTally
 from evalcli.engine.tallies import Tallies
 from evalcli.inference.scores import reported
 from evalcli.metrics.families import Family
@@ -18,7 +19,7 @@ _MOST_CONFUSED = 15
 def no_skill(blind: dict[Family, list[Tallies]], measures: Sequence[Measure]) -> MetricValues:
     """The best value among models that ignore their input."""
     values: MetricValues = {}
-    for measure in measures:
+    for measure in (it for it in measures if it.family in blind):
         tried = [model.value(measure)[0] for model in blind[measure.family]]
         best = max((value for value in tried if not np.isnan(value)), key=measure.merit, default=np.nan)
         # Calling every row positive has perfect recall, which is no yardstick.
@@ -30,6 +31,7 @@ def no_skill(blind: dict[Family, list[Tallies]], measures: Sequence[Measure]) ->
 
 def confusion_of(tallies: Tallies) -> ConfusionMatrix:
     classes = list(tallies.predictions.classes)
+    assert isinstance(tallies.confusion, ConfusionTally)
     _, true, predicted, mass = tallies.confusion.cells
     wrong = np.flatnonzero((true != predicted) & (mass > 0))
     worst = wrong[np.argsort(-mass[wrong], kind="stable")[:_MOST_CONFUSED]]

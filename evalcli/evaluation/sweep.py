@@ -14,7 +14,7 @@ from evalcli.metrics.ranking import auc, bep
 from evalcli.metrics.record import Measure
 from evalcli.options.commands import SweepOptions
 from evalcli.results import MetricValues, SweepResult, number
-from evalcli.tasks.loading import PredictionSet
+from evalcli.tasks.record import PredictionSet
 
 _FLATTERY = "A threshold chosen on these rows flatters them. Confirm it on other rows, with `score --threshold`."
 

@@ -20,7 +20,7 @@ class _Wish(NamedTuple):
 
     place: int
     steps: tuple[Step, ...]
-    is_number: bool
+    leaf: pl.DataType
     siblings: tuple[str, ...]
 
 
@@ -31,19 +31,33 @@ class Unnesting:
         self.request, self.inner, self.source = request, inner, source
         self.wishes: dict[int, list[_Wish]] = defaultdict(list)
         for at in filter(inner.__contains__, request.columns):
-            self.wishes[inner[at].root].append(_Wish(at, inner[at].steps, at not in request.texts, inner[at].siblings))
+            self.wishes[inner[at].root].append(_Wish(at, inner[at].steps, _leaf(at, request), inner[at].siblings))
         texts, numbers = request.texts.difference(inner), request.numbers.difference(inner)
-        shapes = {root: _shape(own) for root, own in self.wishes.items() if root not in texts | numbers}
+        shapes = {at: shape for at, shape in request.shapes.items() if at not in inner}
+        shapes |= {
+            at: pl.String() if at in shapes else _shape(own)
+            for at, own in self.wishes.items()
+            if at not in texts | numbers
+        }
         self.outer = request._replace(texts=texts.union(self.wishes.keys() - shapes), numbers=numbers, shapes=shapes)
 
     def applied(self, frame: pl.DataFrame) -> pl.DataFrame:
         found = [
-            as_requested(values.alias(self.inner[at].name), at not in self.request.texts, self.source).alias(key(at))
+            self._as_requested(at, values).alias(key(at))
             for root, own in self.wishes.items()
             for at, values in _taken_out(frame[key(root)], own).items()
         ]
         kept = [*map(key, self.request.columns), *([REPEATS] if REPEATS in frame else [])]
         return frame.hstack(found)[kept]
+
+    def _as_requested(self, place: int, values: pl.Series) -> pl.Series:
+        if place not in self.request.texts | self.request.numbers:
+            return values
+        return as_requested(values.alias(self.inner[place].name), place not in self.request.texts, self.source)
+
+
+def _leaf(place: int, request: Request) -> pl.DataType:
+    return pl.String() if place in request.texts else request.shapes.get(place, pl.Float64())
 
 
 class NestedBlock(RowBlock):
@@ -63,7 +77,7 @@ class NestedBlock(RowBlock):
 
 
 def inner_values(root: pl.Series, steps: tuple[Step, ...]) -> pl.Series:
-    return _taken_out(root, [_Wish(0, steps, False, ())])[0]
+    return _taken_out(root, [_Wish(0, steps, pl.String(), ())])[0]
 
 
 def _by_step(wishes: list[_Wish]) -> dict[Step, list[_Wish]]:
@@ -81,7 +95,7 @@ def _siblings(wishes: list[_Wish]) -> tuple[str, ...]:
 def _shape(wishes: list[_Wish]) -> pl.DataType:
     """The type that holds what is wished for and no more. Text serves where no other does."""
     if not all(wish.steps for wish in wishes):
-        return pl.Float64() if all(wish.is_number and not wish.steps for wish in wishes) else pl.String()
+        return wishes[0].leaf if all(wish.leaf == wishes[0].leaf and not wish.steps for wish in wishes) else pl.String()
     by_step = _by_step(wishes)
     # As a struct, a map would hide any key that its first rows lack.
     if _siblings(wishes) and isinstance(next(iter(by_step)), str):

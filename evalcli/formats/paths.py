@@ -8,6 +8,7 @@ import polars as pl
 
 from evalcli.formats.cells import as_cell, nested_value
 
+_SPARK_VECTOR = {"type", "values"}
 _ENTRY_KEYS = ("label", "class", "key", "name")
 
 
@@ -100,8 +101,7 @@ def _entries(values: list[Any]) -> dict[str, Step]:
 def members_of(values: list[Any]) -> dict[str, tuple[Step, ...]]:
     """The way to each member of a map, by its key, or of a list, by its position."""
     keys = keys_of(values)
-    if {"type", "values"} <= set(keys) <= {"type", "values", "size", "indices"}:
-        # This is how Spark ML stores a vector.
+    if set(keys) - {"size", "indices"} == _SPARK_VECTOR:
         return {name: ("values", *steps) for name, steps in members_of(_inside(values, "values")).items()}
     if keys:
         return {key: (key,) for key in keys}

@@ -13,6 +13,7 @@ from evalcli.formats.json_lines import open_json_lines
 from evalcli.formats.part import TablePart
 from evalcli.formats.table import InputTable
 from evalcli.formats.text_file import PartSource
+from evalcli.formats.trec import open_trec
 
 
 class InputFormat(NamedTuple):
@@ -21,11 +22,18 @@ class InputFormat(NamedTuple):
     copier: Callable[[InputTable], Copier]
 
 
+def _no_copier(table: InputTable) -> Copier:
+    raise UsageError(
+        f"{table.name} is a TREC file, which has no room for another column. Split a table of its queries."
+    )
+
+
 FORMATS = (
     InputFormat((".parquet",), open_parquet, FrameCopier),
     InputFormat((".arrow", ".feather", ".ipc"), open_arrow, FrameCopier),
     InputFormat((".json",), open_json_array, TextCopier),
     InputFormat((".jsonl", ".json"), open_json_lines, TextCopier),
+    InputFormat((".trec",), open_trec, _no_copier),
     InputFormat((".csv", ".tsv"), DelimitedPart, TextCopier),
 )
 

@@ -10,6 +10,7 @@ import polars as pl
 
 from evalcli import limits
 from evalcli.errors import UsageError
+from evalcli.formats.cells import as_cell
 from evalcli.formats.frames import plain_cells
 from evalcli.formats.nested import NestedBlock, Unnesting, inner_values
 from evalcli.formats.part import CountingPart, Request, RowBlock, TablePart, key
@@ -215,22 +216,26 @@ class InputTable:
     def locate(self, row: int, column: int | None) -> tuple[str, str]:
         """Where a row stands, and its cell. This reads the table again, so that a clean read need not count lines."""
         self.check_unchanged()
-        request = Request(texts=frozenset({column})) if column is not None else Request(shapes={0: pl.String()})
+        request = Request(shapes={column or 0: pl.String()})
         if self.engine and column is None:
             return self.name, ""
         for part in self.parts:
             position, blocks = part.start, self._blocks_of(part, request)
             for block, parsed in in_parallel(lambda block: (block, block.parse(request)), blocks):
                 if row < len(parsed.frame) or parsed.problem:
-                    cell = parsed.frame.item(row, key(column)) if column is not None and row < len(parsed.frame) else ""
+                    cell = _spelled(parsed.frame[key(column)][row : row + 1]) if column is not None else ""
                     place = "" if self.engine else f", {part.unit} {position + block.offset(row)}"
-                    return part.name + place, (cell or "").strip()
+                    return part.name + place, cell.strip()
                 row -= len(parsed.frame)
                 position += block.length()
         raise self.changed()
 
     def changed(self) -> UsageError:
         return UsageError(f"{self.name} changed while it was being read.")
+
+
+def _spelled(cell: pl.Series) -> str:
+    return next(iter(plain_cells(cell) or map(as_cell, cell.to_list())), "")
 
 
 def _common_columns(name: str, parts: list[TablePart]) -> list[str]:

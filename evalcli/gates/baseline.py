@@ -56,14 +56,19 @@ class Baseline:
             raise UsageError(
                 f"Only one of this run and the baseline {self.path} uses --weight, so they do not compare."
             )
+        if settings.get("gain") != result.settings.get("gain"):
+            raise UsageError(f"This run and the baseline {self.path} differ in --gain, so they do not compare.")
         if self.options.allow_different_rows:
             return
+        # Two models may have other numbers of samples or documents for the same items.
+        unit = "rows" if result.items is None else "items"
+        size = getattr(result, unit)
         before, now = stored["class_counts"], result.class_counts
         counts = [sorted((loosely(name), count) for name, count in it.items() if count) for it in (before, now)]
-        if stored["rows"] != result.rows or counts[0] != counts[1]:
+        if stored.get(unit) != size or counts[0] != counts[1]:
             difference = "other class counts"
-            if stored["rows"] != result.rows:
-                difference = f"{stored['rows']:,} rows, not {result.rows:,}"
+            if stored.get(unit) != size:
+                difference = f"{stored.get(unit) or 0:,} {unit}, not {size:,}"
             raise UsageError(
                 f"The baseline {self.path} was scored on {difference}, so a difference may come from the data. "
                 "Score both on the same rows, or accept that with --allow-different-rows.",

@@ -37,7 +37,7 @@ def check_gates(
     for rule in rules:
         if rule.measure is None:
             fact = getattr(result, rule.name)
-            gates.append(Gate(rule.text, fact, bool(rule.holds(fact))))
+            gates.append(Gate(rule.text, fact, fact is not None and bool(rule.holds(fact))))
             continue
         for model in models:
             value, group, reason = find(rule, model)

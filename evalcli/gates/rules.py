@@ -23,7 +23,7 @@ BETTER, NOT_WORSE = WORDS = ("better", "not worse")
 TEST_FIELDS = ("diff_low", "diff_high", "p", *WORDS)
 FIELDS = INTERVAL_FIELDS + GROUP_FIELDS + DIFF_FIELDS + TEST_FIELDS
 # Facts about the input that a rule can name, as it would a metric.
-FACTS = ("rows", "dropped")
+FACTS = ("rows", "dropped", "items")
 
 _RULE = re.compile(r"(?P<subject>.*[^<>=\s])\s*(?P<operator>[<>]=?)\s*(?P<bound>[^<>=\s]+)", re.DOTALL)
 _IN_WORDS = re.compile(r"(?P<name>.*?\S)\s+(?:is\s+)?(?P<words>better|not\s+worse)", re.DOTALL | re.IGNORECASE)

@@ -58,7 +58,8 @@ def _for_low_end(measure: Measure) -> Measure:
 
 def _fewest_units(distinct: Predictions, units: DrawnUnits) -> float:
     """Of two classes, the rarer one carries the evidence."""
-    sides = [distinct.array("label") == index for index in (0, 1)] if len(distinct.classes) == 2 else []
+    has_two = len(distinct.classes) == 2 and not distinct.has_sets
+    sides = [distinct.array("label") == index for index in (0, 1)] if has_two else []
     return float(np.nanmin([units.effective(), *map(units.effective, sides)]))
 
 

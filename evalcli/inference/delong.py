@@ -21,7 +21,7 @@ _ROWS_FOR_NORMAL = 30
 def delong(models: Sequence[Tallies], measure: Measure, level: float) -> list[list[TestResult]]:
     """For each model but the first, a result for each group."""
     first, index = models[0], models[0].class_of(measure)
-    is_positive = (first.predictions.array("label") == index).view(np.uint8)
+    is_positive = first.is_class(index).view(np.uint8)
     side = nested(first.predictions.array("group"), is_positive, 2)
 
     def sums(values: Array) -> Array:

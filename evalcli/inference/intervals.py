@@ -12,9 +12,10 @@ from evalcli.engine.tallies import Tallies
 from evalcli.inference import formulas
 from evalcli.inference.bootstrap import resample
 from evalcli.inference.draws import FEW_CLUSTERS, has_too_few_clusters
+from evalcli.inference.item_means import as_mean, as_rows, mean_ends
+from evalcli.inference.order_statistics import TOO_FEW, quantile_ends
 from evalcli.inference.percentiles import MOST_UNDEFINED, Percentiles
 from evalcli.inference.studentized import studentized_ends
-from evalcli.metrics.families import CLASSES
 from evalcli.metrics.ranking import TOLERANCE
 from evalcli.metrics.record import Measure
 from evalcli.metrics.tallies import ConfusionCounts
@@ -22,6 +23,7 @@ from evalcli.options.shared import Inference
 from evalcli.results import Interval
 
 _COLLAPSED = "every resample gives the same value, which says nothing about other rows"
+_NO_SPREAD = "every item has the same value, which says nothing about other items"
 _UNSTABLE = f"the metric is undefined in over {MOST_UNDEFINED:.0%} of resamples"
 _TOO_FEW = "a class has under two rows"
 _POSITIVES_FOR_BOYD = 50
@@ -31,6 +33,11 @@ _MISRANKED_FOR_DELONG = 10
 
 def intervals(tallies: Tallies, measures: Sequence[Measure], options: Inference) -> dict[Measure, list[Interval]]:
     """For each measure, an interval for each group. A group is treated as a file of its own would be."""
+    if options.ci_method == "bootstrap" and (means := [it for it in measures if it.family.is_item_mean]):
+        others = intervals(tallies, [it for it in measures if it not in means], options)
+        return others | {
+            it: intervals(Tallies(as_rows(tallies, it)), [own := as_mean(it)], options)[own] for it in means
+        }
     found = {measure: _without_resampling(tallies, measure, options) for measure in measures}
     unsettled = [[it for it in found if found[it][group] is None] for group in range(tallies.predictions.groups)]
     resampled: list[dict[Measure, Interval]] = [{}] * len(unsettled)
@@ -48,7 +55,11 @@ def _without_resampling(tallies: Tallies, measure: Measure, options: Inference) 
         return [Interval(None, None, method, reason)] * predictions.groups
     is_plain = options.ci_method != "bootstrap" and not predictions.has("cluster") and measure.is_single
     found: list[Interval | None] = [None] * predictions.groups
-    if is_plain and method == "wilson":
+    if measure.family.is_item_mean:
+        found = [*_of_item_mean(tallies, measure, options.level)]
+    elif method == "order":
+        found = [*_of_quantile(tallies, measure, options.level)]
+    elif is_plain and method == "wilson":
         found = [*_listed(_wilson(tallies, measure, options.level), "wilson")]
     elif is_plain and method != "bootstrap" and not predictions.has("weight"):
         found = [*(_auc if method == "delong" else _ap)(tallies, measure, options)]
@@ -61,6 +72,26 @@ def _without_resampling(tallies: Tallies, measure: Measure, options: Inference) 
     ]
 
 
+def _of_item_mean(tallies: Tallies, measure: Measure, level: float) -> list[Interval]:
+    low, high, methods = mean_ends(tallies, measure, level)
+    too_few = FEW_CLUSTERS if tallies.predictions.has("cluster") else "there are under two items"
+    return [
+        Interval(None, None, method, too_few) if math.isnan(one) else _interval(one, other, method, _NO_SPREAD)
+        for one, other, method in zip(low.tolist(), high.tolist(), methods, strict=True)
+    ]
+
+
+def _of_quantile(tallies: Tallies, measure: Measure, level: float) -> list[Interval]:
+    """Among ratings, both ends may rightly be one value."""
+    low, high = quantile_ends(tallies, measure, level)
+    return [
+        Interval(None, None, "order_statistic", TOO_FEW)
+        if math.isnan(one + other)
+        else Interval(one, other, "order_statistic")
+        for one, other in zip(low.tolist(), high.tolist(), strict=True)
+    ]
+
+
 def share_and_trials(measure: Measure, counts: ConfusionCounts, squared: ConfusionCounts) -> tuple[Array, Array]:
     """`squared` holds the same counts under squared weights, which give Kish's effective size."""
     trials = measure.metric.trials
@@ -70,7 +101,7 @@ def share_and_trials(measure: Measure, counts: ConfusionCounts, squared: Confusi
 
 def _wilson(tallies: Tallies, measure: Measure, level: float) -> formulas.Ends:
     squared = tallies.squared
-    if measure.family is CLASSES:
+    if measure.family.tally == "confusion":
         counts = tallies.confusion_for(measure), squared.confusion_for(measure)
         return formulas.wilson(*share_and_trials(measure, *counts), level)
     return formulas.wilson(tallies.value(measure), tallies.totals**2 / squared.totals, level)
@@ -117,10 +148,10 @@ def _listed(ends: formulas.Ends, method: str) -> list[Interval]:
     return [_interval(low, high, method) for low, high in zip(ends[0].tolist(), ends[1].tolist(), strict=True)]
 
 
-def _interval(low: float, high: float, method: str) -> Interval:
+def _interval(low: float, high: float, method: str, reason: str = _COLLAPSED) -> Interval:
     if math.isfinite(high - low) and high - low > TOLERANCE * max(abs(low), abs(high)):
         return Interval(low, high, method)
-    return Interval(None, None, method, _COLLAPSED)
+    return Interval(None, None, method, reason)
 
 
 def _resampled(predictions: Predictions, measures: list[Measure], options: Inference) -> dict[Measure, Interval]:

@@ -20,12 +20,15 @@ def mcnemar(baseline: Tallies, model: Tallies, measure: Measure, level: float) -
     gained, lost = _changes(baseline, model)
     if measure.metric.direction == "lower":
         gained, lost = lost, gained
+    return from_changes(gained, lost, baseline.totals, model.value(measure) - baseline.value(measure), level)
+
+
+def from_changes(gained: Array, lost: Array, totals: Array, diff: Array, level: float) -> list[TestResult]:
     # Many groups have the same counts.
-    (up, down, total), places = np.unique([gained, lost, baseline.totals], axis=1, return_inverse=True)
+    (up, down, total), places = np.unique([gained, lost, totals], axis=1, return_inverse=True)
     tail = (1 - level) / 2
     p = np.minimum(2 * np.minimum(_share_below(0.5, up, down), _share_below(0.5, down, up)), 1)
     tested = np.array([_low(up, down, total, tail), -_low(down, up, total, tail), np.minimum(up, down), p])
-    diff = model.value(measure) - baseline.value(measure)
     rows = zip(diff.tolist(), *tested[:, places.ravel()].tolist(), strict=True)
     return [TestResult("mcnemar", *values) for values in rows]
 

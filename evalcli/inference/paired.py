@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
 from evalcli.engine.predictions import Predictions
 from evalcli.engine.subsets import differing_units, each_group, is_same_model
@@ -11,9 +12,10 @@ from evalcli.engine.tallies import Tallies
 from evalcli.inference.bootstrap import Resampled, resample
 from evalcli.inference.delong import delong
 from evalcli.inference.draws import has_too_few_clusters
+from evalcli.inference.item_means import as_mean, as_rows, mean_tests
+from evalcli.inference.order_statistics import quantile_ends
 from evalcli.inference.outcome import NAN, TestResult, against_itself
 from evalcli.inference.percentiles import Percentiles
-from evalcli.metrics.families import CLASSES
 from evalcli.metrics.ranking import TOLERANCE
 from evalcli.metrics.record import Measure
 from evalcli.options.shared import Inference
@@ -28,9 +30,13 @@ def paired_tests(
     is_plain = not models[0].predictions.has("weight", "cluster") and options.ci_method != "bootstrap"
     results: dict[Measure, list[list[TestResult]]] = {}
     for measure in measures:
-        if not (is_plain and measure.is_single):
+        if measure.family.is_item_mean:
+            results[measure] = _of_item_means(models, measure, options)
+        elif measure.metric.interval == "order":
+            results[measure] = [_of_quantiles(models[0], other, measure, options) for other in models[1:]]
+        elif not (is_plain and measure.is_single):
             continue
-        if measure.metric.interval == "delong":
+        elif measure.metric.interval == "delong":
             results[measure] = delong(models, measure, options.level)
         elif measure.metric.whole and measure.metric.trials and not measure.of_class:
             from evalcli.inference.mcnemar import mcnemar
@@ -40,6 +46,22 @@ def paired_tests(
         by_model = [_in_each_group(models[0], other, rest, options) for other in models[1:]]
         results |= {measure: [[it[measure] for it in groups] for groups in by_model] for measure in rest}
     return results
+
+
+def _of_item_means(models: Sequence[Tallies], measure: Measure, options: Inference) -> list[list[TestResult]]:
+    if options.ci_method != "bootstrap":
+        return [mean_tests(models[0], other, measure, options.level) for other in models[1:]]
+    (found,) = paired_tests([Tallies(as_rows(it, measure)) for it in models], [as_mean(measure)], options).values()
+    return found
+
+
+def _of_quantiles(baseline: Tallies, model: Tallies, measure: Measure, options: Inference) -> list[TestResult]:
+    """Resampling never reaches past the values seen, so there is no test of a quantile that they do not bound."""
+    is_bounded = ~np.isnan(np.sum([quantile_ends(it, measure, options.level) for it in (baseline, model)], (0, 1)))
+    if baseline.predictions.has("item") and not baseline.predictions.has("cluster"):
+        baseline, model = (Tallies(it.predictions.with_columns(cluster=pl.col("item"))) for it in (baseline, model))
+    found = [it[measure] for it in _in_each_group(baseline, model, [measure], options)]
+    return [it if bounded else TestResult(_BOOTSTRAP, it.diff) for it, bounded in zip(found, is_bounded, strict=True)]
 
 
 def _in_each_group(
@@ -62,12 +84,12 @@ def _bootstrap(
     testable = []
     for measure, diff in diffs.items():
         # Two models' classes may agree on a sample by chance, but not their scores or values.
-        if diff == 0 and measure.family is not CLASSES and is_same_model(*pair, measure.family):
+        if diff == 0 and measure.family.tally != "confusion" and is_same_model(*pair, measure.family):
             outcomes[measure] = against_itself(_BOOTSTRAP)
         elif not math.isnan(diff) and measure.metric.interval != "none":
             testable.append(measure)
     for measure, values in resample(pair, testable, options).items():
-        differing = math.inf if measure.family is CLASSES else differing_units(*pair, measure.family)
+        differing = math.inf if measure.family.tally == "confusion" else differing_units(*pair, measure.family)
         outcomes[measure] = _tested(measure, diffs[measure], values, differing, options.level)
     return outcomes
 

@@ -8,12 +8,14 @@ import numpy as np
 
 from evalcli.arrays import Array
 from evalcli.engine.predictions import Predictions
+from evalcli.engine.sums import sum_by
 from evalcli.engine.tallies import Tallies
 from evalcli.errors import UsageError
 from evalcli.inference.intervals import intervals
 from evalcli.metrics.classes import f_of, f_score
-from evalcli.metrics.families import RANKING
+from evalcli.metrics.families import RANKING, TAGS
 from evalcli.metrics.record import REGISTRY, Measure
+from evalcli.metrics.tags import over_tags
 from evalcli.options.shared import Inference
 from evalcli.results import Across, Group, GroupKey, Interval, MetricValues, amount, number
 
@@ -59,7 +61,14 @@ class Scores:
 
     @cached_property
     def group_rows(self) -> Array:
+        """A task whose rows are not the table's says how many each one has `listed`."""
+        if self.predictions.has("listed"):
+            return sum_by(self.predictions.array("group"), self.predictions.array("listed"), self.predictions.groups)
         return self.grouped.unweighted.totals
+
+    @cached_property
+    def group_items(self) -> Array | None:
+        return self.grouped.items.totals if self.predictions.has("item") else None
 
     def add_intervals(self, texts: Iterable[str], options: Inference, in_groups: bool = False) -> None:
         measures = {text: self.measures[text] for text in texts}
@@ -77,7 +86,7 @@ class Scores:
         if min_positives and self.predictions.positive is None:
             raise UsageError("--min-positives is for two classes. Use --min-rows.")
         if min_rows:
-            self.included &= self.group_rows >= min_rows
+            self.included &= (self.group_rows if self.group_items is None else self.group_items) >= min_rows
         if min_positives:
             self.included &= (
                 self.grouped.unweighted.confusion.of_class(self.grouped.class_of(None)).actual >= min_positives
@@ -97,6 +106,7 @@ class Scores:
                 dict(zip(self.measures, values, strict=True)),
                 {text: found[place] for text, found in self.group_intervals.items()},
                 not is_included,
+                None if self.group_items is None else int(self.group_items[place]),
             )
             for place, (key, size, values, is_included) in enumerate(rows)
         ]
@@ -112,8 +122,8 @@ class Scores:
         measure = self.measures[text]
         if measure.metric.formula is not f_score:
             return np.nan
+        metrics = map(over_tags if measure.family is TAGS else REGISTRY.__getitem__, ("precision", "recall"))
         precision, recall = (
-            self.grouped.value(replace(measure, metric=REGISTRY[name], arguments=()))[self.included].mean()
-            for name in ("precision", "recall")
+            self.grouped.value(replace(measure, metric=it, arguments=()))[self.included].mean() for it in metrics
         )
         return float(f_of(precision, recall, dict(measure.arguments).get("beta") or 1.0))

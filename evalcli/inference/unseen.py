@@ -35,7 +35,7 @@ class UnseenRows(NamedTuple):
 def unseen_rows(distinct: Sequence[Predictions], measure: Measure) -> UnseenRows | None:
     """For one model, or for the predicted classes of two. None where plain resampling does as well."""
     first = distinct[0]
-    if measure.family.tally == "rows":
+    if measure.family.tally in ("rows", "quantiles") or first.has_sets:
         return None
     sizes = sum_by(first.array("label"), first.array("count"), len(first.classes))
     classes = _telling_classes(first, sizes, measure)

@@ -102,6 +102,9 @@ def f_score(c: ConfusionCounts, beta: float = 1.0) -> Array:
     return hits / (hits + beta**2 * c.fn + c.fp)
 
 
+proportion("jaccard", "tp / (tp + fp + fn)", lambda c: c.tp, lambda c: c.actual + c.fp, undefined=NONE_AT_ALL)
+
+
 def f_of(mean_precision: Array, mean_recall: Array, beta: float = 1.0) -> Array:
     """The F-score of a precision and a recall that are already averages."""
     divisor = beta**2 * mean_precision + mean_recall

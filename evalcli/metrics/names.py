@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from evalcli.errors import UsageError
-from evalcli.metrics import classes, probability, ranking, regression  # noqa: F401  (they fill the registry)
+from evalcli.metrics import classes, probability, ranking, regression, retrieval, tags, values  # noqa: F401  (they fill the registry)
 from evalcli.metrics.families import CLASSES, RANKING
 from evalcli.metrics.record import REGISTRY, Measure
 from evalcli.options.declare import flag
 from evalcli.text import PLAIN_NUMBER, nearest, quoted
 
-_AVERAGED = re.compile(r"(?P<name>.+)_(?P<average>macro|micro|weighted)")
+_AVERAGED = re.compile(r"(?P<name>.+)_(?P<average>macro|micro|weighted|samples)")
 _ONE_CLASS = re.compile(r"(?P<name>[^\[]+)\[(?P<of_class>.+)\]", re.DOTALL)
 _OPERATING_POINT = re.compile(r"(?P<name>\w+) *@ *(?P<held>\w+) *= *(?P<bound>\S+)")
 _OPTIONAL_ARGUMENTS = ("clip",)
@@ -23,7 +23,7 @@ _TWO_MEANINGS: dict[tuple[str, str | None], str] = {
 } | {("kappa", "weighted"): "kappa_linear or kappa_quadratic, which weight a mistake by the distance of the classes"}
 # Names from other tools that are close to the wrong one of ours.
 _MEANT = {
-    "ap": "au_?c?_?prc?|prc?_?auc|avg_?prec.*|map",
+    "ap": "au_?c?_?prc?|prc?_?auc|avg_?prec.*",
     "auc": "auc_?roc|roc|c_?(?:index|statistic)",
     "balanced_accuracy": "bal_?acc.*|bacc|uar",
     "kappa_quadratic": "(?:quadratic_)?weighted_kappa|quadratic_kappa",
@@ -46,6 +46,8 @@ def parse_measure(text: str, options: object = None) -> Measure:
         return _plain(text, options)
     if meant := _TWO_MEANINGS.get((measure.metric.name, measure.average)):
         raise UsageError(f"{quoted(text)} means different things to different people. Ask for {meant}.")
+    if measure.average == "samples" and measure.metric.name not in tags.OF_EACH_TAG:
+        raise UsageError(f"{quoted(text)} is not a metric: _samples is for precision, recall, F-scores and jaccard.")
     if measure.family not in (CLASSES, RANKING) or measure.metric.binary_only or measure.metric.by_distance:
         raise UsageError(f"{quoted(text)} is not a metric: {measure.text} has no value for a single class.")
     return replace(measure, text=text)

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from evalcli.arrays import Array
-from evalcli.metrics.families import CLASSES, FAMILIES, RANKING, Family
+from evalcli.metrics.families import FAMILIES, RANKING, Family
 from evalcli.metrics.tallies import ConfusionCounts, Rows, Term
 
 Formula = Callable[..., Array]
 
+METRICS: list["Metric"] = []
+# A name that several tasks use stands for the first, until the task is known.
 REGISTRY: dict[str, "Metric"] = {}
 UNBOUNDED = (0.0, math.inf)
 
@@ -42,7 +44,7 @@ class Metric:
     fill: float = math.nan
     # For a proportion: the rows that it is a share of.
     trials: Callable[[ConfusionCounts], Array] | None = None
-    interval: Literal["bootstrap", "wilson", "delong", "logit", "none"] = "bootstrap"
+    interval: Literal["bootstrap", "wilson", "delong", "logit", "order", "none"] = "bootstrap"
     # For a loss: the power of its value that is a mean over rows.
     mean_power: int = 0
     # For a loss that is a ratio of two means, or a merit that is 1 minus one: their terms.
@@ -57,7 +59,8 @@ def metric(name: str, family: str, definition: str, **traits: Any) -> Callable[[
     """Declare the decorated formula as a metric."""
 
     def register(formula: Formula) -> Formula:
-        REGISTRY[name] = Metric(name, FAMILIES[family], formula, definition, **traits)
+        METRICS.append(Metric(name, FAMILIES[family], formula, definition, **traits))
+        REGISTRY.setdefault(name, METRICS[-1])
         return formula
 
     return register
@@ -85,7 +88,7 @@ class Measure:
     @property
     def is_one_sided(self) -> bool:
         """Whether it looks at one class against the rest, so that more classes need an average."""
-        return self.family in (CLASSES, RANKING) and not self.metric.whole
+        return self.family.tally in ("confusion", "ranked") and not self.metric.whole
 
     @property
     def needs_positive(self) -> bool:

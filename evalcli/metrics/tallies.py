@@ -129,3 +129,20 @@ class Rows(Protocol):
 
     def ranks(self) -> "Rows":
         """The same rows, with labels and predictions replaced by their mid-ranks."""
+
+
+class Items(Protocol):
+    """Rows that belong to items."""
+
+    def column(self, name: str) -> Array: ...
+
+    def total(self, values: Array) -> Array:
+        """From a value for each row to their sum in each item."""
+
+    @property
+    def sizes(self) -> Array:
+        """Each item's number of samples."""
+
+
+class Quantiles(Protocol):
+    def quantile(self, share: float) -> Array: ...

@@ -21,7 +21,7 @@ from evalcli.engine.predictions import Predictions, frame_of
 from evalcli.errors import UsageError
 from evalcli.formats.table import InputTable
 from evalcli.options.shared import FeatureOptions
-from evalcli.tasks.record import Task, Truth
+from evalcli.tasks.record import LabelTask, Truth
 from evalcli.tasks.registry import task_to_learn
 from evalcli.text import listed, natural_key, quoted
 
@@ -36,7 +36,7 @@ class Feature(NamedTuple):
 
 @dataclass
 class TrainingTable:
-    task: Task
+    task: LabelTask
     truth: Truth
     label: Feature
     features: list[Feature]
@@ -119,7 +119,7 @@ def _feature_kind(table: InputTable, index: int) -> Kind:
 
 
 def training_table(
-    rows: CheckedRows, label: Column, chosen: TrainingColumns, task: Task, options: FeatureOptions
+    rows: CheckedRows, label: Column, chosen: TrainingColumns, task: LabelTask, options: FeatureOptions
 ) -> TrainingTable:
     if not rows.size:
         raise UsageError("No rows are left once those with missing values are dropped.")

@@ -65,7 +65,6 @@ class CompareOptions(
     repeat: str | None = column("With --folds, which repeat a row is from.")
     by_position: bool = option("Pair files without ids row by row, even if a column shows another order.", switch)
     results: Path | None = option("Compare over data sets: a row for each, a column for each model.", Path, "FILE")
-    lower_is_better: bool = option("The values in --results are errors or losses.", switch)
 
 
 class RunOptions(shared.Inference, shared.Scheme, shared.FeatureOptions, shared.TaskOptions):

@@ -11,6 +11,7 @@ from evalcli.options.conditions import Condition, condition
 from evalcli.options.declare import Options, option
 from evalcli.options.values import choice, switch, whole
 
+_TASKS = ("binary", "multiclass", "regression", "values", "retrieval", "multilabel")
 COLUMNS = "Columns"
 metric_option = partial(option, section="Metrics")
 interval_option = partial(option, section="Intervals and tests")
@@ -82,8 +83,8 @@ class Positive(Options):
 
 class TaskOptions(Positive):
     task: str | None = metric_option(
-        "binary, multiclass or regression. Found from the metrics and the data.",
-        choice("binary", "multiclass", "regression"),
+        f"{', '.join(_TASKS)}. Found from the flags, the metrics and the data.",
+        choice(*_TASKS),
         "TASK",
     )
     id: str | None = column("What identifies a row. A column named id is used without asking.")
@@ -102,9 +103,15 @@ class PredictionOptions(TaskOptions, Filtered, Labelled):
         "The classes in the order of a list of probabilities.", str, "NAMES", many=True, commas=True
     )
     missing_as: str | None = input_option("What a missing prediction counts as, such as '(no answer)'.", str, "VALUE")
+    value: tuple[str, ...] = column("Each row's own result, such as 0 or 1, a rating or a latency.", many=True)
+    query: str | None = column("Rank the rows within each value of this. The label is then their relevance.")
     weight: str | None = column("How much each row matters.")
     count: str | None = column("How many rows each row stands for.")
     truth: Path | None = input_option("Take the labels from this file, joined on --id.", Path, "FILE")
+    tags: str | None = input_option("A row has a set of tags, with this between them, as in '|'.", str, "TEXT")
+    independent: bool = input_option("With --value, each row is an item of its own, whatever its id.", switch)
+    gain: str | None = metric_option("For ndcg: linear, or exp for 2^grade - 1.", choice("linear", "exp"), "HOW")
+    lower_is_better: bool = metric_option("The results in --value or --results are errors, losses or times.", switch)
     logits: bool = metric_option("The scores are log-odds, and so is the threshold.", switch)
 
 

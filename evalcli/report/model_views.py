@@ -22,6 +22,7 @@ _TEST_NAMES = {
     "delong": "DeLong",
     "mcnemar": "McNemar",
     "corrected_t": "corrected t",
+    "paired_t": "paired t",
     "wilcoxon": "Wilcoxon",
     "nemenyi": "Nemenyi",
 }

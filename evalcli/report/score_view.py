@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalcli.report.document import Block, Charts, Paragraph, TextTable, from_columns, shown, span, with_interval
 from evalcli.results import ConfusionMatrix, Group, ScoreResult
-from evalcli.text import counted, shortest
+from evalcli.text import counted, plural, shortest
 
 MOST_GROUPS = 100
 WORST_ROWS = 20
@@ -78,13 +78,14 @@ def _confusion(confusion: ConfusionMatrix) -> TextTable:
 
 
 def _per_class(result: ScoreResult) -> TextTable:
-    classes, title = list(result.per_class.items()), "Each class against the rest"
+    classes, title, noun = list(result.per_class.items()), "Each class against the rest", "class"
+    if result.has_tags:
+        title, noun = "Each tag", "tag"
     if len(classes) > _MOST_MATRIX_CLASSES:
-        title = f"The {WORST_ROWS} classes with the lowest f1, of {len(classes):,} (--format json has all)"
-        classes = sorted(classes, key=lambda item: 2 if item[1]["f1"] is None else item[1]["f1"])[:WORST_ROWS]
-    return TextTable(
-        ["class", *classes[0][1]], [[name, *map(shown, values.values())] for name, values in classes], title
-    )
+        by = "f1" if "f1" in classes[0][1] else "ap"
+        title = f"The {WORST_ROWS} {plural(noun)} with the lowest {by}, of {len(classes):,} (--format json has all)"
+        classes = sorted(classes, key=lambda item: 2 if (value := item[1][by]) is None else value)[:WORST_ROWS]
+    return TextTable([noun, *classes[0][1]], [[name, *map(shown, values.values())] for name, values in classes], title)
 
 
 def _groups(groups: list[Group], lower_is_worse: bool) -> TextTable:
@@ -99,12 +100,13 @@ def _groups(groups: list[Group], lower_is_worse: bool) -> TextTable:
         groups = sorted(groups, key=badness)[:WORST_ROWS]
     any_excluded = any(group.excluded for group in groups)
     rows = [
-        [*group.key.values(), f"{group.rows:,}"]
+        [*group.key.values(), f"{group.rows if group.items is None else group.items:,}"]
         + [with_interval(group.metrics[name], group.intervals.get(name)) for name in metrics]
         + (["excluded" if group.excluded else ""] if any_excluded else [])
         for group in groups
     ]
-    return TextTable([*columns, "rows", *metrics, *([""] if any_excluded else [])], rows, title, names=len(columns))
+    size = "rows" if groups[0].items is None else "items"
+    return TextTable([*columns, size, *metrics, *([""] if any_excluded else [])], rows, title, names=len(columns))
 
 
 def _across(result: ScoreResult) -> TextTable:

@@ -36,7 +36,9 @@ def headline(result: Result) -> str:
     if isinstance(result, MetricList):
         return "Metrics"
     settings = result.settings
-    facts = [counted(result.rows, "data set" if "lower_is_better" in settings else "row")]
+    facts = [counted(result.rows, "data set" if "models" in settings and result.command == "compare" else "row")]
+    if result.items is not None and result.items != result.rows:
+        facts.append(counted(result.items, "query" if "query" in settings["columns"] else "item"))
     facts += [f"{result.filtered:,} left out"] if result.filtered else []
     facts += [f"{result.dropped:,} dropped"] if result.dropped else []
     facts += [settings[name] for name in ("model", "task") if name in settings][:1]
@@ -147,6 +149,9 @@ def _metric_blocks(result: MetricList, with_curves: bool) -> Iterator[Block]:
         }
         yield from_columns(columns, task.capitalize(), words=("better", "range", "formula"))
     yield Paragraph("Add _macro, _micro or _weighted to a class or ranking metric, or name one class: recall[cat].")
+    yield Paragraph(
+        "Sets of tags also take precision, recall, F-scores and jaccard, with _samples too; and auc and ap."
+    )
     yield Paragraph(
         "An operating point sets recall against fpr, specificity or precision: recall@fpr=0.01, precision@recall=0.8."
     )

@@ -17,13 +17,13 @@ from evalcli.engine.tallies import Tallies
 from evalcli.errors import UsageError
 from evalcli.formats.table import Fault
 from evalcli.metrics.families import CLASSES, PAIRS, PROBABILITY, RANKING, Family
-from evalcli.tasks.record import Inputs, Model, Task, Truth
+from evalcli.tasks.record import Inputs, LabelTask, Model, Truth
 from evalcli.text import listed, quoted
 
 _MOST_CLASSES_TO_GUESS = 300
 
 
-class Classification(Task):
+class Classification(LabelTask):
     outcome = Kind.CLASSES
     families = (CLASSES, RANKING, PAIRS, PROBABILITY)
     training_metrics = ("auc", "balanced_accuracy", "accuracy")

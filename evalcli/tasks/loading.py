@@ -4,10 +4,9 @@ choose columns, read and check, join, drop, decide the task.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from evalcli.columns import checks
 from evalcli.columns.column import Column, Kind
 from evalcli.columns.missing import refuse_faults
 from evalcli.columns.needs import Needs
@@ -26,34 +25,9 @@ from evalcli.columns.where import choose_rows
 from evalcli.errors import UsageError
 from evalcli.formats.opening import open_each
 from evalcli.formats.table import InputTable
-from evalcli.metrics.record import Measure
 from evalcli.options.shared import PredictionOptions
-from evalcli.results import GroupKey
-from evalcli.tasks.record import Evidence, Inputs, Model, Task, Truth
-from evalcli.tasks.registry import decide_task, declared_task, label_kind, na_words
-
-
-@dataclass
-class PredictionSet:
-    task: Task
-    truth: Truth
-    models: list[Model]
-    rows: int
-    dropped: int
-    group_keys: list[GroupKey]
-    distinct_ids: int | None
-    columns: dict[str, Any]
-    encodings: list[str]
-    notes: list[str]
-
-    @property
-    def has_curves(self) -> bool:
-        """A lone score has no meaning until a class is known to be positive."""
-        is_unsure = self.truth.positive is None and self.models[0].predictions.positive is not None
-        return not is_unsure and all(model.predictions.has_scores for model in self.models)
-
-    def bound(self, measures: Sequence[Measure]) -> list[Measure]:
-        return self.task.bound(measures, self.truth)
+from evalcli.tasks.record import Evidence, Inputs, LabelTask, Model, PredictionSet, assembled
+from evalcli.tasks.registry import decide_task, declared_task, label_kind, na_words, self_reading_task
 
 
 def open_tables(sources: Sequence[Any], options: PredictionOptions) -> tuple[list[InputTable], InputTable | None]:
@@ -72,9 +46,19 @@ def open_tables(sources: Sequence[Any], options: PredictionOptions) -> tuple[lis
 def load_predictions(
     tables: list[InputTable], truth: InputTable | None, options: PredictionOptions, needs: Needs
 ) -> PredictionSet:
-    sources, shared = model_sources(tables, options), SharedRows(tables, truth, options, needs)
-    if len(needs.thresholds) not in (0, 1, len(sources)):
+    models = max(len(tables), len(options.score), len(options.pred), len(options.value))
+    if len(needs.thresholds) not in (0, 1, models):
         raise UsageError(f"--threshold is given {len(needs.thresholds)} times, but give one, or one for each model.")
+    if task := self_reading_task(tables, truth, options, needs):
+        return task.load(tables, truth, options, needs._replace(measures=[task.own(it) for it in needs.measures]))
+    return _with_labels(tables, truth, options, needs)
+
+
+def _with_labels(
+    tables: list[InputTable], truth: InputTable | None, options: PredictionOptions, needs: Needs
+) -> PredictionSet:
+    sources, shared = model_sources(tables, options), SharedRows(tables, truth, options, needs)
+    shared.find_labels()
     declared = declared_task(options.task, needs)
     labels = _labels_as_read(shared, sources, declared)
     candidates = [Candidates(source, labels[0], options, needs) for source in sources]
@@ -99,7 +83,7 @@ def load_predictions(
     return _assembled(task, inputs, sources, shared, shared.dropped(rows, used))
 
 
-def _labels_as_read(shared: SharedRows, sources: list[ModelSource], declared: Task | None) -> list[Column]:
+def _labels_as_read(shared: SharedRows, sources: list[ModelSource], declared: LabelTask | None) -> list[Column]:
     first, values, options = shared.labels[0], head_values(shared.labels[0]), shared.options
     kind = label_kind(declared, values, may_lose_rows=bool(options.drop_missing or options.count))
     # Many whole numbers are classes if each has its probability.
@@ -110,7 +94,7 @@ def _labels_as_read(shared: SharedRows, sources: list[ModelSource], declared: Ta
 
 
 def _assembled(
-    task: Task, inputs: Inputs, sources: list[ModelSource], shared: SharedRows, dropped: int
+    task: LabelTask, inputs: Inputs, sources: list[ModelSource], shared: SharedRows, dropped: int
 ) -> PredictionSet:
     rows, truth = inputs.rows, task.truth(inputs)
     task.bound(inputs.needs.measures, truth)
@@ -119,10 +103,4 @@ def _assembled(
     models = [Model(source.name, base, own.names()) for source, own in zip(sources, inputs.models, strict=True)]
     for place, model in enumerate(models):
         task.add_outputs(model, place, inputs, truth)
-        own_columns = model.predictions.rows.drop(rows.frame.collect_schema())
-        model.predictions = replace(model.predictions, rows=own_columns).held()
-    total = checks.total_count(rows, columns["count"]) if "count" in columns else rows.size
-    encodings = sorted({table.encoding for table in shared.tables if table.encoding})
-    notes = [note for table in shared.tables for note in table.notes] + [note for it in models for note in it.notes]
-    distinct_ids = shared.distinct_ids(rows)
-    return PredictionSet(task, truth, models, total, dropped, keys, distinct_ids, shared.names(), encodings, notes)
+    return assembled(task, truth, models, rows, shared, keys, dropped)

@@ -3,22 +3,25 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
+from evalcli.columns import checks
 from evalcli.columns.checked import CheckedRows
 from evalcli.columns.class_names import Classes, DistinctValues
 from evalcli.columns.column import Column, Kind, NaWords
 from evalcli.columns.needs import Needs
 from evalcli.columns.outputs import ModelColumns, Outputs
+from evalcli.columns.shared_rows import SharedRows
 from evalcli.engine.predictions import Predictions
 from evalcli.engine.tallies import Tallies
 from evalcli.errors import UsageError
-from evalcli.formats.table import Fault
+from evalcli.formats.table import Fault, InputTable
 from evalcli.metrics.families import Family
-from evalcli.metrics.record import Measure
+from evalcli.metrics.record import METRICS, Measure
 from evalcli.options.shared import PredictionOptions
+from evalcli.results import GroupKey
 
 
 class Evidence(NamedTuple):
@@ -42,6 +45,7 @@ class Inputs(NamedTuple):
 class Truth(NamedTuple):
     classes: Classes | None = None
     positive: int | None = None  # None unless it is known
+    lower_is_better: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -65,11 +69,106 @@ class Model:
     notes: list[str] = field(default_factory=list)
 
 
+@dataclass
+class PredictionSet:
+    task: "Task"
+    truth: Truth
+    models: list[Model]
+    rows: int
+    dropped: int
+    group_keys: list[GroupKey]
+    distinct_ids: int | None
+    columns: dict[str, Any]
+    encodings: list[str]
+    notes: list[str]
+    items: int | None = None
+
+    @property
+    def has_curves(self) -> bool:
+        """A lone score has no meaning until a class is known to be positive."""
+        is_unsure = self.truth.positive is None and self.models[0].predictions.positive is not None
+        return not is_unsure and all(model.predictions.has_scores for model in self.models)
+
+    def bound(self, measures: Sequence[Measure]) -> list[Measure]:
+        return self.task.bound(measures, self.truth)
+
+
+def assembled(
+    task: "Task",
+    truth: Truth,
+    models: list[Model],
+    rows: CheckedRows,
+    shared: SharedRows,
+    keys: list[GroupKey],
+    dropped: int,
+) -> PredictionSet:
+    """From models whose predictions are the checked rows with further columns."""
+    for model in models:
+        own_columns = model.predictions.rows.drop(rows.frame.collect_schema())
+        model.predictions = replace(model.predictions, rows=own_columns).held()
+    first = models[0].predictions
+    total = checks.total_count(first.rows, pl.col("count")) if first.has("count") else rows.size
+    notes = shared.notes + [note for it in models for note in it.notes]
+    return PredictionSet(
+        task, truth, models, total, dropped, keys, shared.distinct_ids(rows), shared.names(), shared.encodings, notes
+    )
+
+
 class Task(ABC):
     name: str
+    families: tuple[Family, ...]
+
+    def own(self, measure: Measure) -> Measure:
+        """A name may mean one thing here and another elsewhere, as accuracy does."""
+        if measure.family in self.families and measure.average != "samples":
+            return measure
+        namesakes = (it for it in METRICS if it.name == measure.metric.name and it.family in self.families)
+        if measure.average == "samples" or (metric := next(namesakes, None)) is None:
+            raise UsageError(
+                f"{measure.text} is no metric for the task {self.name}. `evalcli metrics` lists those of each."
+            )
+        return replace(measure, metric=metric)
+
+    def bound(self, measures: Sequence[Measure], truth: Truth) -> list[Measure]:
+        """The measures as they apply to these classes: that in recall[1.0] is spelled as the data spells it."""
+        classes = truth.classes
+        return [
+            replace(it, of_class=classes.names[classes.index(it.of_class, it.text)]) if it.of_class and classes else it
+            for it in map(self.own, measures)
+        ]
+
+    @abstractmethod
+    def summary_metrics(self, model: Model, truth: Truth) -> tuple[list[str], list[str]]:
+        """The metrics of the default summary, and notes on what the input does not allow."""
+
+    @abstractmethod
+    def comparison_metric(self, models: Sequence[Model]) -> str: ...
+
+    def blind_models(self, tallies: Tallies) -> dict[Family, list[Tallies]]:
+        """For each family, the models that ignore their input. The best of them shows what no skill scores."""
+        return {}
+
+
+class SelfReadingTask(Task):
+    """It is known before any row is read, and so reads its own columns."""
+
+    own_options: tuple[str, ...]  # which no other task takes
+    unused_options: tuple[str, ...]
+
+    @abstractmethod
+    def is_asked_for(self, tables: list[InputTable], truth: InputTable | None, options: PredictionOptions) -> bool: ...
+
+    @abstractmethod
+    def load(
+        self, tables: list[InputTable], truth: InputTable | None, options: PredictionOptions, needs: Needs
+    ) -> PredictionSet: ...
+
+
+class LabelTask(Task):
+    """A row has one label, and the labels show which of these tasks it is."""
+
     outcome: Kind  # what the truth is read as
     na: NaWords = NaWords.AMONG_NUMBERS_AND_PAIRS  # once the task is declared
-    families: tuple[Family, ...]
     # `run` picks its winner by the first that the models allow, and always reports the last.
     training_metrics: tuple[str, ...]
 
@@ -98,28 +197,9 @@ class Task(ABC):
     def add_outputs(self, model: Model, place: int, inputs: Inputs, truth: Truth) -> None:
         """Give one model's predictions the columns that its metrics read."""
 
-    def complete_trained(self, model: Model, truth: Truth) -> None:  # noqa: B027
+    def complete_trained(self, model: Model, truth: Truth) -> None:
         """Derive what is lacking from the outputs of a model that `run` has trained."""
 
     def empty_predictions(self, rows: pl.LazyFrame, size: int, truth: Truth) -> Predictions:
         """The rows, before a model's outputs are added."""
         return Predictions(rows, size, truth.names)
-
-    def bound(self, measures: Sequence[Measure], truth: Truth) -> list[Measure]:
-        """The measures as they apply to these classes: that in recall[1.0] is spelled as the data spells it."""
-        classes = truth.classes
-        return [
-            replace(it, of_class=classes.names[classes.index(it.of_class, it.text)]) if it.of_class and classes else it
-            for it in measures
-        ]
-
-    @abstractmethod
-    def summary_metrics(self, model: Model, truth: Truth) -> tuple[list[str], list[str]]:
-        """The metrics of the default summary, and notes on what the input does not allow."""
-
-    @abstractmethod
-    def comparison_metric(self, models: Sequence[Model]) -> str: ...
-
-    @abstractmethod
-    def blind_models(self, tallies: Tallies) -> dict[Family, list[Tallies]]:
-        """For each family, the models that ignore their input. The best of them shows what no skill scores."""

@@ -10,10 +10,10 @@ from evalcli.columns.outputs import ModelColumns, Outputs
 from evalcli.engine.tallies import Tallies
 from evalcli.errors import UsageError
 from evalcli.metrics.families import REGRESSION, Family
-from evalcli.tasks.record import Evidence, Inputs, Model, Task, Truth
+from evalcli.tasks.record import Evidence, Inputs, LabelTask, Model, Truth
 
 
-class Regression(Task):
+class Regression(LabelTask):
     name = "regression"
     outcome = Kind.NUMBERS
     families = (REGRESSION,)

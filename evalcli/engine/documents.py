@@ -1,0 +1,61 @@
+"""Ranking documents within their queries. Only the judged ones need a rank, so only their ties are sorted out."""
+
+import numpy as np
+import polars as pl
+
+from evalcli.arrays import Array
+from evalcli.engine.sorting import sort_order
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def pair_hashes(documents: pl.DataFrame) -> Array:
+    hashes = documents["doc"].hash().to_numpy(writable=True)
+    hashes += documents["query"].to_numpy().astype(np.uint64) * _ODD
+    return hashes
+
+
+def first_twice(documents: pl.DataFrame, hashes: Array) -> int | None:
+    """The first row whose document an earlier row has for the same query."""
+    ordered = np.sort(hashes)
+    if (ordered[1:] != ordered[:-1]).all():
+        return None
+    return next(iter(documents.select(~pl.struct("query", "doc").is_first_distinct()).to_series().arg_true()), None)
+
+
+def judged_rows(run: pl.DataFrame, hashes: Array, judged: pl.DataFrame) -> pl.DataFrame:
+    """The judged documents in their order, each with its `row` in the run, or null."""
+    likely = pl.Series(hashes).is_in(pl.Series(pair_hashes(judged)).implode()).arg_true()
+    candidates = run.select("query", "doc")[likely].with_columns(row=likely)
+    return judged.join(candidates, on=["query", "doc"], how="left", maintain_order="left")
+
+
+def ranks_of(rows: Array, query: Array, score: Array, tie_breaker: pl.Series) -> Array:
+    """The ranks of some rows, from 1. Among equal scores, the greater `tie_breaker` comes first."""
+    is_same_query = query[1:] == query[:-1]
+    is_ranked = len(query) - np.count_nonzero(is_same_query) == np.count_nonzero(np.bincount(query))
+    order, places = None, rows
+    # A run is mostly written in its own order.
+    if not (is_ranked and not (is_same_query & (score[1:] > score[:-1])).any()):
+        order, score = sort_order(-score, query)
+        query, is_wanted = query.take(order), np.zeros(len(order), bool)
+        is_wanted[rows] = True
+        found = np.flatnonzero(is_wanted.take(order))
+        places = found[np.argsort(order[found])][np.argsort(np.argsort(rows))]
+        is_same_query = query[1:] == query[:-1]
+    starts = np.flatnonzero(np.append(True, ~is_same_query))
+    ranks = places - starts[starts.searchsorted(places, "right") - 1] + 1
+    is_tied = is_same_query & (score[1:] == score[:-1])
+    return ranks + _moves(places, is_tied, order, tie_breaker) if is_tied.any() else ranks
+
+
+def _moves(places: Array, is_tied: Array, order: Array | None, tie_breaker: pl.Series) -> Array:
+    """How far each place moves within its run of equal scores."""
+    run = np.append(True, ~is_tied).cumsum(dtype=np.uint32)
+    is_needed = np.zeros(int(run[-1]) + 1, bool)
+    is_needed[run[places]] = True
+    members = np.flatnonzero(is_needed.take(run))
+    ties = pl.DataFrame({"run": run[members], "by": tie_breaker.gather(members if order is None else order[members])})
+    moved = np.empty(len(members), np.intp)
+    moved[ties.select(pl.arg_sort_by("run", "by", descending=[False, True])).to_series().to_numpy()] = members
+    return moved[members.searchsorted(places)] - places

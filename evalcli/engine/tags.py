@@ -1,0 +1,84 @@
+"""Counting true against predicted tags. Only the tags that a row has, or is given, take room."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from evalcli.arrays import Array
+from evalcli.engine.predictions import Predictions
+from evalcli.engine.sums import nested, spread, sum_by
+from evalcli.metrics.tallies import ConfusionCounts
+
+_MISSED, _WRONG, _RIGHT = range(3)
+
+
+class TagCells:
+    """Each pair of a row and one of its tags, true or predicted, once."""
+
+    def __init__(self, predictions: Predictions) -> None:
+        self._predictions, self.tags = predictions, len(predictions.classes)
+        lists = predictions.collect(predictions.rows.select(predictions.columns("label", "pred")))
+        bits = self.tags.bit_length()
+        keys = np.concatenate([_keys(column, bits) << 1 | side for side, column in enumerate(lists)])
+        keys.sort()
+        pairs, sides = keys >> 1, (keys & 1).astype(np.uint8)
+        is_edge = np.append(np.append(True, pairs[1:] != pairs[:-1]), True)[: len(pairs) + 1]
+        is_first, is_last = is_edge[:-1], is_edge[1:]
+        first, last, pairs = sides[is_first], sides[is_last], pairs[is_first]
+        self.outcome = np.where(first == last, first, np.uint8(_RIGHT))
+        self.row, self.tag = pairs >> bits, pairs & ((1 << bits) - 1)
+
+    @cached_property
+    def each_row(self) -> ConfusionCounts:
+        counts = sum_by(self.row * 3 + self.outcome, None, 3 * self._predictions.size)
+        tp, fp, fn = (counts[it::3] for it in (_RIGHT, _WRONG, _MISSED))
+        return ConfusionCounts(tp, fp, fn, self.tags - tp - fp - fn)
+
+    def truth(self, tag: int | None = None) -> Array:
+        """Whether each row has this tag; or, on a last axis, each tag."""
+        is_true = self.outcome != _WRONG
+        if tag is None:
+            matrix = np.zeros((self._predictions.size, self.tags), bool)
+            matrix[self.row[is_true], self.tag[is_true]] = True
+            return matrix
+        return np.bincount(self.row[is_true & (self.tag == tag)], minlength=self._predictions.size) > 0
+
+
+def _keys(lists: pl.Series, bits: int) -> Array:
+    lengths = lists.list.len()
+    tags = lists.filter(lengths > 0).explode().drop_nulls().to_numpy().astype(np.int64)
+    return np.repeat(np.arange(len(lists)) << bits, lengths.to_numpy()) | tags
+
+
+class TagTally:
+    """As `ConfusionTally`, for each tag against its absence."""
+
+    def __init__(self, cells: TagCells, predictions: Predictions, mass: Array | None) -> None:
+        group, self._groups, self._tags = predictions.array("group"), predictions.groups, cells.tags
+        slots, slot = np.arange(self._tags), cells.tag
+        if group is not None:
+            slots, slot = np.unique(nested(group[cells.row], cells.tag, self._tags), return_inverse=True)
+        self._tag, self._group = slots % self._tags, None if group is None else slots // self._tags
+        sums = sum_by(slot * 3 + cells.outcome, None if mass is None else mass.take(cells.row, -1), 3 * len(slots))
+        tp, fp, fn = (sums[..., it::3] for it in (_RIGHT, _WRONG, _MISSED))
+        self._totals = sum_by(group, np.ones(predictions.size) if mass is None else mass, self._groups)
+        self.each_class = ConfusionCounts(tp, fp, fn, spread(self._totals, self._group) - tp - fp - fn, self._add)
+
+    def _add(self, values: Array) -> Array:
+        return sum_by(self._group, values, self._groups)
+
+    def of_class(self, index: int) -> ConfusionCounts:
+        return self._over(self._tag == index, 1)
+
+    def pooled(self) -> ConfusionCounts:
+        return self._over(np.ones(len(self._tag), bool), self._tags)
+
+    def _over(self, is_chosen: Array, tags: int) -> ConfusionCounts:
+        tp, fp, fn = (self._add(counts * is_chosen) for counts in self.each_class[:3])
+        return ConfusionCounts(tp, fp, fn, self._totals * tags - tp - fp - fn)
+
+    @property
+    def class_totals(self) -> Array:
+        sums = sum_by(nested(self._group, self._tag, self._tags), self.each_class.actual, self._groups * self._tags)
+        return sums.reshape(*sums.shape[:-1], self._groups, self._tags)
