@@ -61,7 +61,9 @@ def rejections(make, size, options, metrics):
 def margin_passes(make, size, options, metrics):
     """The margin is the true loss, so no gate should pass; or, for equal models, 0.05."""
     pair = make(np.random.default_rng(2**32), TRUTH_ROWS)
-    before, after = (evalcli.score(pair, pred=it, metrics=metrics).metrics for it in ("pred", "other"))
+    role = "pred" if "pred" in pair else "value"
+    own = {name: value for name, value in options.items() if name == "task"}
+    before, after = (evalcli.score(pair, metrics=metrics, **own, **{role: it}).metrics for it in (role, "other"))
     rules = {name: f"{name}.diff_low > {after[name] - before[name] or -0.05}" for name in metrics}
 
     def trial(random):
@@ -75,6 +77,17 @@ def slice_failures(make, size, options, metrics):
     def trial(random):
         frame = make(random, size)
         return {it: not compared(random, frame, by="slice", require=f"{it} not worse").passed for it in metrics}
+
+    return trial
+
+
+def diagnoses(make, size, options, columns):
+    def trial(random):
+        found = evalcli.diagnose(
+            make(random, size), value="loss", lower_is_better=True, exclude="c", top=0, **options
+        ).slices
+        is_first = bool(found) and found[0].where == ["a == a0", "b == b0"]
+        return dict(zip(columns, (bool(found), is_first, len(found) > 1), strict=True))
 
     return trial
 
@@ -251,6 +264,32 @@ TAGGED_PAIRS = TAGGED | {
         partial(d.tagged, shares=np.full(4, 0.4), other_skill=2.3), 200, task="multilabel"
     )
 }
+ITEM_MARGINS = {
+    "100 ratings, 2% of them lost": design(partial(d.seldom_worse, share=0.02), 100),
+    "300 ratings, 5% lost †": design(partial(d.seldom_worse, share=0.05), 300),
+    "200 items of 0 or 1, 4% lost †": design(partial(d.seldom_worse, share=0.04, kind="0 or 1"), 200),
+}
+TAG_MARGINS = {"300 rows, 3% of tags missed": design(partial(d.missed_tags, share=0.03), 300, task="multilabel")}
+
+
+def losses(rows=5000, **traits):
+    return design(partial(d.with_losses, **traits), rows, **({"cluster": "c"} if "cluster" in traits else {}))
+
+
+DIAGNOSES = {
+    **{f"noise: {loss}": losses(loss=loss) for loss in d.LOSSES},
+    "noise: errors, 60 rows": losses(60),
+    "noise: log-normal, 200 rows": losses(200, loss="log-normal"),
+    "noise: errors, one column of two levels": losses(columns=1),
+    "noise: rare errors, 500 levels": losses(loss="rare errors", levels=[500]),
+    "noise: errors, 250 clusters of 20 that are alike": losses(cluster=20, likeness=0.7),
+    "noise: mostly errors, 100 clusters of 50 that are equal": losses(loss="mostly errors", cluster=50, likeness=1),
+    "noise: log-normal, 12 clusters of 200": losses(2400, loss="log-normal", cluster=200, likeness=0.5),
+    "power: errors of 0.35 in 4% of the rows": losses(weak=3.5),
+    "power: the same, 20 columns": losses(weak=3.5, columns=20),
+    "power: the same, in clusters of 5": losses(weak=3.5, cluster=5, likeness=0.3),
+    "power: log-normal, three times as large": losses(loss="log-normal", weak=3),
+}
 OF_QUERIES, OF_TAGS = "ndcg@10 mrr map precision@10 hit@10", "f1_micro f1 f1_samples accuracy hamming"
 
 # What is tried, on which designs, for which columns, and on what share of the samples.
@@ -268,6 +307,9 @@ TABLES = {
     "values": (rejections, VALUE_PAIRS, "rmse mae median_ae", 1),
     "datasets": (over_datasets, DATASETS, "Wilcoxon Friedman", 1),
     "margins": (margin_passes, MARGINS, "accuracy balanced_accuracy recall f1 mcc kappa", 1),
+    "item-margins": (margin_passes, ITEM_MARGINS, "mean", 1),
+    "tag-margins": (margin_passes, TAG_MARGINS, OF_TAGS, 1),
+    "diagnoses": (diagnoses, DIAGNOSES, "any first more", 1),
     "slices": (slice_failures, SLICES, "auc accuracy f1", 0.5),
     "winners": (winners, RUNS, "test winner_test truth", 0.1),
     "searches": (certified, SEARCHES, "+0.001 -0.03 -0.08", 1),

@@ -131,7 +131,7 @@ def item_results(random, items, kind, samples=1, per_topic=1, lead=0.0):
     item = np.repeat(np.arange(items), samples)
     own, topics = random.normal(size=(2, 2, items))
     skill = np.sqrt(0.5) * random.normal(size=items) + 0.5 * own + 0.5 * topics[:, np.arange(items) // per_topic]
-    value, other = RESULTS[kind](random, (skill + [[0], [lead]])[:, item])
+    value, other = RESULTS[kind](random, np.add(skill, [[0], [lead]])[:, item])
     return pl.DataFrame({"id": item, "topic": item // per_topic, "value": value, "other": other})
 
 
@@ -139,7 +139,7 @@ def queries(random, count, relevant=0.1, lead=0.0):
     query = np.repeat(np.arange(count), 20)
     label = (random.random(len(query)) < relevant) * random.integers(1, 4, len(query))
     ease = random.gamma(2, 0.4, count)[query]
-    score, other = label * (ease + [[0], [lead]]) + random.normal(size=(2, len(query)))
+    score, other = label * np.add(ease, [[0], [lead]]) + random.normal(size=(2, len(query)))
     return pl.DataFrame({"q": query, "label": label, "score": score, "other": other})
 
 
@@ -152,3 +152,46 @@ def tagged(random, rows, shares, other_skill=2.0):
     return pl.DataFrame({"label": has, "pred": margins[0] > 0, "other": margins[1] > 0}).cast(
         pl.Array(pl.Int8, len(shares))
     )
+
+
+def seldom_worse(random, items, share, kind="ratings"):
+    """The other model gives the same results, but the lowest on this share of the items."""
+    frame = item_results(random, items, kind, samples=2)
+    is_lost = pl.Series((random.random(items) < share).repeat(2))
+    return frame.with_columns(other=pl.when(is_lost).then(1.0 if kind == "ratings" else 0.0).otherwise("value"))
+
+
+def missed_tags(random, rows, share):
+    """The other model is the same, but misses this share of the tags."""
+    frame = tagged(random, rows, np.array([0.2, 0.1, 0.05]))
+    pred = frame["pred"].to_numpy()
+    return frame.with_columns(other=pl.Series(pred * (random.random(pred.shape) > share)))
+
+
+LOSSES = {
+    "errors": lambda random, level: random.random(len(level)) < 0.1 * level,
+    "rare errors": lambda random, level: random.random(len(level)) < 0.003 * level,
+    "mostly errors": lambda random, level: random.random(len(level)) > 0.1 / level,
+    "log-normal": lambda random, level: level * random.lognormal(0, 1.5, len(level)),
+    "Cauchy": lambda random, level: level * np.abs(random.standard_cauchy(len(level))),
+    "mostly 0": lambda random, level: (random.random(len(level)) < 0.05 * level) * random.lognormal(size=len(level)),
+}
+
+
+def with_losses(random, rows, loss="errors", columns=10, levels=(2, 4, 10), weak=1.0, cluster=1, likeness=0.0):
+    """Half of the columns are numbers. `weak` multiplies the loss in 4% of the rows, where two levels meet. In a
+    cluster, every other column is constant, and the share `likeness` of the rows has the first one's loss."""
+    first = np.arange(rows) // cluster * cluster
+    made = {"a": random.integers(5, size=rows).astype(str), "b": random.integers(5, size=rows).astype(str)}
+    made = {name: np.char.add(name, values) for name, values in made.items()} if columns > 1 else {}
+    for place in range(columns - len(made)):
+        size = levels[place // 2 % len(levels)]
+        values = (
+            random.lognormal(size=rows)
+            if place % 2
+            else np.char.add("v", (size * random.random(rows) ** 2).astype(int).astype(str))
+        )
+        made[f"x{place}"] = values[first] if place % 4 < 2 else values
+    level = np.where((made["a"] == "a0") & (made["b"] == "b0"), weak, 1) if columns > 1 else np.ones(rows)
+    value = LOSSES[loss](random, level) * 1.0
+    return pl.DataFrame(made | {"c": first, "loss": np.where(random.random(rows) < likeness, value[first], value)})

@@ -140,7 +140,7 @@ def tag_lists(random, rows):
     }
     frame = pl.DataFrame({name: names.gather(it.ravel()).reshape((rows, 5)).arr.to_list() for name, it in tags.items()})
     return frame.select(
-        pl.all().list.head(pl.Series(random.integers(1, 6, rows))).list.unique(maintain_order=True)
+        pl.all().list.head(pl.lit(pl.Series(random.integers(1, 6, rows)))).list.unique(maintain_order=True)
     ).to_dict()
 
 

@@ -16,6 +16,7 @@ __all__ = [
     "UsageError",
     "compare",
     "curve",
+    "diagnose",
     "fit",
     "list_metrics",
     "run",

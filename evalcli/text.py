@@ -7,6 +7,7 @@ from typing import SupportsFloat
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _DIGITS = re.compile(r"([0-9]{1,200})")
 PLAIN_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,4})?")
+FORMULA_STARTS = ("=", "+", "-", "@")
 MISSING_WORDS = frozenset(
     {"", "na", "nan", "null", "none", "n/a", "#n/a", "<na>", "-", "--", "?", "inf", "+inf", "-inf"}
 )

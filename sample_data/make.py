@@ -93,7 +93,60 @@ def simulated():
     )
 
 
+def prompts():
+    """Three tries at each of 120 questions. The new prompt helps with law, and little with the rest."""
+    random = np.random.default_rng(2)
+    question = np.repeat(np.arange(120), 3)
+    subject, ease = np.array(["biology", "law", "maths"])[question % 120 // 40], random.normal(0.5, 1.5, 120)[question]
+    for name, gain in (("old_prompt", 0), ("new_prompt", np.where(subject == "law", 1.4, 0.4))):
+        correct = random.logistic(size=360) < ease + gain
+        seconds = random.lognormal(0.5 + 0.1 * (name == "new_prompt"), 0.5, 360).round(2)
+        yield f"{name}.jsonl", {"id": question, "subject": subject, "correct": correct, "seconds": seconds}
+
+
+def search():
+    random = np.random.default_rng(3)
+    query, doc = np.divmod(np.arange(30 * 40), 40)
+    pool = pl.DataFrame({"query": query + 1, "id": [f"D{it:04}" for it in doc * 31 + query]})
+    pool = pool.with_columns(label=random.choice(3, len(pool), p=[0.88, 0.08, 0.04]))
+    yield "qrels.txt", pool.filter((pl.col("label") > 0) | (doc % 4 == 0)).select("query", pl.lit(0), "id", "label")
+    for name, skill in (("old_run", 0.8), ("new_run", 1.3)):
+        scored = pool.with_columns(score=(skill * pool["label"] + random.normal(10, 1, len(pool))).round(3))
+        top = scored.sort("query", "score", descending=[False, True]).group_by("query", maintain_order=True).head(15)
+        rank = (pl.int_range(pl.len()).over("query") + 1).alias("rank")
+        yield f"{name}.txt", top.select("query", pl.lit("Q0"), "id", rank, "score", run=pl.lit(name))
+
+
+def tickets():
+    random, tags = np.random.default_rng(4), np.array(["billing", "bug", "login", "refund", "urgent"])
+    has = random.random((200, 5)) < [0.35, 0.4, 0.2, 0.12, 0.08]
+    probs = (1 / (1 + np.exp(3 - 4.5 * has - random.normal(0, 1.6, has.shape)))).round(3)
+    maps = [dict(zip(tags.tolist(), row, strict=True)) for row in probs.tolist()]
+    yield "tickets.jsonl", {"labels": [tags[row].tolist() for row in has], "probs": maps}
+
+
+def orders():
+    """Both models are weak for TVs in Brazil, and the new one also for old accounts."""
+    random = np.random.default_rng(5)
+    country, device = random.choice(["BR", "DE", "JP", "US"], 2000), random.choice(["laptop", "phone", "tv"], 2000)
+    years, label = random.integers(0, 15, 2000), random.integers(2, size=2000)
+    skill, noise = np.where((country == "BR") & (device == "tv"), 0.2, 2.2), random.normal(0, 1.6, 2000)
+    scores = {"score": skill, "new_score": np.where(years >= 12, 0.3, skill + 0.2)}
+    columns = {"id": np.arange(1, 2001), "country": country, "device": device, "years": years, "label": label}
+    yield (
+        "orders.csv",
+        columns | {name: (1 / (1 + np.exp(noise - it * (2 * label - 1)))).round(3) for name, it in scores.items()},
+    )
+
+
+def save(frame, path):
+    if path.suffix == ".jsonl":
+        frame.write_ndjson(path)
+    else:
+        frame.write_csv(path, separator=" " if path.suffix == ".txt" else ",", include_header=path.suffix != ".txt")
+
+
 if __name__ == "__main__":
-    for maker in (breast_cancer, iris, diabetes, benchmark, simulated):
+    for maker in (breast_cancer, iris, diabetes, benchmark, simulated, prompts, search, tickets, orders):
         for name, columns in maker():
-            pl.DataFrame(columns).write_csv(HERE / name)
+            save(pl.DataFrame(columns), HERE / name)

@@ -46,6 +46,7 @@ _COMMANDS = (
             "score preds.csv",
             "score preds.csv --metrics f1,auc --ci",
             "score preds.csv --metrics recall --by fold",
+            "score new_prompt.jsonl --value correct --ci",
             "score preds.csv --require 'auc.low >= 0.95' --report report.html",
         ),
     ),
@@ -81,6 +82,17 @@ _COMMANDS = (
             "compare old_preds.csv preds.csv --require 'auc.diff_low > -0.01'",
             "compare old_preds.csv preds.csv --folds fold --metrics auc,f1",
             "compare --results benchmark.csv",
+        ),
+    ),
+    Command(
+        "diagnose",
+        "Where does it go wrong, and what did a change break?",
+        "PREDS...",
+        (1, math.inf),
+        (
+            "diagnose orders.csv",
+            "diagnose orders.csv --metrics log_loss --features country,device -o worst.csv",
+            "diagnose orders.csv --score score --score new_score",
         ),
     ),
     Command(

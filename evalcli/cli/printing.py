@@ -25,6 +25,8 @@ def print_result(result: Result, options: Output) -> None:
     for gate in result.gates:
         if not gate.passed and (options.format != "table" or not stream.isatty()):
             say("Gate failed:", "bold red", gate_line(gate).removeprefix("FAIL  "), options.ascii)
+    if words := getattr(result, "next_command", None):
+        say("To see where:", "bold", visible(shlex.join(["evalcli", *words])), options.ascii, wraps=False)
 
 
 def _write(result: Result, options: Output, stream: TextIO) -> None:

@@ -24,6 +24,7 @@ from evalcli.text import listed, quoted
 _TRUE_WORDS = re.compile("true|truth|actuals?|labels?|targets?|outcomes?|gold|observed|measured")
 _PREDICTED_WORDS = re.compile("pred(?:s|ict.*)?|estimated?|forecasts?|fitted|y?hat")
 _SCORE_WORDS = re.compile(f"{_PREDICTED_WORDS.pattern}|p|prob(?:s|a|abilit.*)?|scores?|risk")
+_OUTPUT_WORDS = re.compile("pred(?:s|ict.*)?|prob(?:s|a|abilit.*)?|logits?|logprobs?|confidence")
 # These hold the confidence in the predicted class, which is no score.
 _CONFIDENCE = re.compile("prediction_score$|conf|max", re.IGNORECASE)
 _RESULT = re.compile(
@@ -44,6 +45,11 @@ def _words(name: str) -> list[str]:
 
 def sounds_predicted(name: str) -> bool:
     return _sounds(name, _PREDICTED_WORDS)
+
+
+def sounds_like_output(name: str) -> bool:
+    """Like a model's output or a row's result. A credit score or a risk group may well be neither."""
+    return _sounds(name, _OUTPUT_WORDS) or bool(_RESULT.fullmatch(name.rpartition(".")[2]))
 
 
 def _sounds(name: str, words: re.Pattern[str]) -> bool:
@@ -70,10 +76,10 @@ def _likely_label(table: InputTable, taken: Collection[int | None]) -> int | Non
     for pred in (DistinctValues(table.head(at)) for at in roles.candidates(table, "pred")):
         if not pred.is_continuous and pred.count > 1:
             return _sole(at for at, values in heads.items() if values.real == pred.real)
-    return _sole(at for at in heads if not _counts_rows(table, at))
+    return _sole(at for at in heads if not counts_rows(table, at))
 
 
-def _counts_rows(table: InputTable, index: int) -> bool:
+def counts_rows(table: InputTable, index: int) -> bool:
     cells = table.head(index)
     return len(cells) > 2 and any(cells == [str(first + row) for row in range(len(cells))] for first in (0, 1))
 
@@ -181,7 +187,7 @@ def no_id(table: InputTable, truth: InputTable) -> UsageError:
     for at, name in enumerate(table.columns[: min(table.width, _MOST_COLUMNS)]):
         cells, theirs = table.head(at), truth.named(name)
         is_unique = len(set(map(loosely, cells))) == len(cells) > 2 and not DistinctValues(cells).is_fractional
-        if name and is_unique and theirs and not (_counts_rows(table, at) and _counts_rows(truth, theirs[0])):
+        if name and is_unique and theirs and not (counts_rows(table, at) and counts_rows(truth, theirs[0])):
             keys.append(name)
     problem = "--truth joins two files on an id column that both have. Name it with --id."
     return UsageError(problem, ["--id", keys[0] if len(keys) == 1 else BLANK])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from evalcli.columns.column import Column
 from evalcli.metrics.families import CLASSES, Family
 from evalcli.metrics.record import Measure
 
@@ -19,6 +20,7 @@ class Needs(NamedTuple):
     folds: Sequence[str] = ()  # the repeat, if any, and the fold
     cluster: str | None = None
     independent_rows: bool = False
+    features: Sequence[Column] | None = None  # further columns to read; and then each row is kept, in order
     samples: bool = False  # rows that share an id are samples of one item
     same_order: bool = False  # tables without ids must not show that their orders differ
 

@@ -16,10 +16,11 @@ from evalcli.columns.missing import complete_rows, with_gaps_filled
 from evalcli.columns.reading import read_columns
 from evalcli.columns.shared import SharedColumns
 from evalcli.errors import UsageError
-from evalcli.formats.table import InputTable
+from evalcli.formats.table import Fault, InputTable
 from evalcli.options.shared import PredictionOptions
 from evalcli.text import listed, quoted
 
+QUERY_NAME = "query name"
 _DOCUMENT_NAMES = ("doc_id", "docid", "docno", "doc", "document_id", "document", "corpus-id", "corpus_id")
 _RELEVANCE_NAMES = ("relevance", "rel", "relevant", "grade")
 
@@ -57,6 +58,8 @@ def read_documents(columns: QueryColumns, shared: SharedColumns) -> CheckedRows:
     required = [columns.query, *filter(None, [columns.doc, columns.label]), *columns.scores]
     required += [it for it in shared.required if it.table is table]
     others = [it for it in chain(shared.cluster, *shared.by) if it.table is table]
+    shared.used += [*required, *others]
+    others += [it for it in shared.needs.features or () if it.table is table]
     rows = read_columns(table, required, options, others, aside=[columns.query])
     return complete_rows(with_gaps_filled(rows, columns.scores, options.missing_as), required, options.drop_missing)
 
@@ -87,32 +90,41 @@ class QueryNames:
 def by_query(
     reads: Sequence[CheckedRows], queries: Sequence[Column], names: QueryNames, kept: Array, shared: SharedColumns
 ) -> CheckedRows:
-    """A row for each kept query, with its weight, cluster and groups. Each comes from the last table that has it."""
-    frame, spellings = pl.DataFrame({"query": kept.astype(np.uint32)}), {}
-    for role in (shared.weight, shared.cluster, *shared.by, *shared.folds):
+    """A row for each kept query, with its weight, cluster and groups, each from the last table that has it; and with
+    the features that are the same throughout each query."""
+    own_roles = [shared.weight, shared.cluster, *shared.by, *shared.folds]
+    for role in own_roles:
         del role[:-1]
-        for column in role:
-            read, query = next(pair for pair in zip(reads, queries, strict=True) if pair[1].table is column.table)
-            own = _first_of_each(read, column, names.of(query))
-            frame = frame.drop(column.key, strict=False).join(own, on="query", how="left", maintain_order="left")
-            if column in shared.required and frame[column.key].has_nulls():
-                lacking = names.names[frame.filter(column.expr.is_null())["query"][0]]
-                raise UsageError(
-                    f"The query {quoted(lacking)} is not in {column.table.name}, so it has no {quoted(column.name)}."
-                )
+    frame = pl.DataFrame({"query": kept.astype(np.uint32), QUERY_NAME: names.names[kept]})
+    spellings = {}
+    for read, query in zip(reads, queries, strict=True):
+        columns = _same_throughout(read, names.of(query), list(chain(*own_roles)), shared.needs.features or ())
+        firsts = read.frame.group_by(query=names.of(query)).agg(
+            pl.first(source_row(query.table), *(it.key for it in columns))
+        )
+        frame = frame.join(firsts.collect(), on="query", how="left", maintain_order="left")
+        for column in columns:
+            if column in shared.required and len(lacking := frame.filter(column.expr.is_null())):
+                name = quoted(lacking[QUERY_NAME][0])
+                raise UsageError(f"The query {name} is not in {column.table.name}, so it has no {quoted(column.name)}.")
             if column.is_coded:
                 spellings[column] = read.names[column].extend_constant("", 1)
                 frame = frame.with_columns(column.expr.cast(pl.UInt32).fill_null(len(read.names[column])))
-    firsts = {source_row(it.table): pl.lit(0) for it in queries}
-    flawed = {it for read in reads for it in read.flawed}
-    return reads[0]._replace(
-        frame=frame.lazy().with_columns(**firsts), size=len(frame), names=spellings, flawed=flawed, has_every_name=False
-    )
+    flawed = {column for read in reads for column in read.flawed}
+    return CheckedRows(frame.lazy(), len(frame), shared.tables, spellings, flawed, reads[0].na, has_every_name=False)
 
 
-def _first_of_each(rows: CheckedRows, column: Column, query: pl.Expr) -> pl.DataFrame:
+def _same_throughout(
+    rows: CheckedRows, query: pl.Expr, needed: list[Column], features: Sequence[Column]
+) -> list[Column]:
+    own = [it for it in dict.fromkeys([*needed, *features]) if it.table is rows.tables[0]]
+    faults = {column: _first_change(rows, column, query) for column in own}
+    if fault := next(filter(None, map(faults.get, needed)), None):
+        raise fault.error()
+    return [column for column in own if not faults[column]]
+
+
+def _first_change(rows: CheckedRows, column: Column, query: pl.Expr) -> Fault | None:
     values = looked_up(rows.names[column].rank("dense"), column.expr) if column.is_coded else column.expr
     problem = "this differs from an earlier row of the same query, but a query has one weight, cluster and slice"
-    if fault := rows.first_fault(column, values.ne_missing(values.first().over(query)), problem):
-        raise fault.error()
-    return rows.frame.group_by(query=query).agg(column.expr.first()).collect()
+    return rows.first_fault(column, values.ne_missing(values.first().over(query)), problem)

@@ -17,7 +17,7 @@ from evalcli.columns.missing import first_word, refuse_faults
 from evalcli.columns.numbers import checked_numbers
 from evalcli.columns.spellings import BOOLEANS
 from evalcli.columns.store import BlockStore
-from evalcli.columns.tag_lists import SHAPE, tag_lists
+from evalcli.columns.tag_lists import tag_lists
 from evalcli.columns.times import without_clock
 from evalcli.columns.totals import find_totals
 from evalcli.columns.where import chosen, no_rows_left, with_tested
@@ -131,8 +131,7 @@ class _BlockChecker:
         days = texts - {it.place for it in columns if it.kind is not Kind.DAYS} if columns else set()
         classes = [it for it in columns if it.kind is Kind.CLASSES]
         self._delimiter = plan.options.tags if isinstance(plan.options, PredictionOptions) else None
-        shape = pl.String() if self._delimiter else SHAPE
-        shapes = {it.place: shape for it in columns if it.kind is Kind.TAGS}
+        shapes = {it.place: pl.String() for it in columns if it.kind is Kind.TAGS}
         self._own = Request(frozenset(texts), frozenset(numbers), table.decimal, shapes, frozenset(days))
         self.request = with_tested(table, self._own)
         self._counts_repeats = (
@@ -183,8 +182,7 @@ class _BlockChecker:
         if column.kind is Kind.NUMBERS:
             return checked_numbers(cells, self.request.decimal)
         if column.kind is Kind.TAGS:
-            lists = tag_lists(cells, self._delimiter).list.drop_nulls()
-            return lists.cast(pl.List(self._types[column])).to_physical()
+            return tag_lists(cells, self._delimiter).cast(pl.List(self._types[column])).to_physical()
         cells = cells.fill_null("") if cells.has_nulls() else cells
         if column.kind is Kind.TEXT:
             return cells.str.strip_chars()

@@ -17,7 +17,7 @@ from evalcli.options.shared import Filtered
 from evalcli.text import PLAIN_NUMBER, quoted
 
 # A float would take 007 for 7, and two long ids for one.
-_CODE = re.compile(r"[-+]?(?:0[0-9]+|[0-9]{16,})")
+CODE = re.compile(r"[-+]?(?:0[0-9]+|[0-9]{16,})")
 _DATE_LIKE = (
     r"^\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?:[ T]\d|$)|^\d{1,2}[ -]\pL{3,9}[ -]\d{2,4}|^\pL{3,9} \d{1,2},? \d{4}|^\d{4}年"
 )
@@ -32,7 +32,7 @@ def row_test(table: InputTable, condition: Condition, options: Filtered) -> "Con
         return _MissingTest(table, place, condition, options)
     if has_times and (time := iso_8601(pl.Series([value]))[0]):
         return _TimeTest(table, place, condition, options, time)
-    is_code = condition.is_quoted or _CODE.fullmatch(value) or (values.real and not values.is_numeric)
+    is_code = condition.is_quoted or CODE.fullmatch(value) or (values.real and not values.is_numeric)
     if PLAIN_NUMBER.fullmatch(value) and (condition.is_ordering or not is_code):
         return _NumberTest(table, place, condition, options)
     if condition.is_ordering and (values.is_numeric or has_times):

@@ -26,6 +26,7 @@ class SharedColumns:
         self.options, self.needs = options, needs
         self.ids = self._find_ids(options) if finds_ids else []
         self.labels: list[Column] = []
+        self.used: list[Column] = []  # all that are read for some role
         self.weight = self._everywhere(options.weight, "--weight", Kind.NUMBERS)
         self.count = self._everywhere(options.count, "--count", Kind.NUMBERS)
         self.cluster = self._everywhere(needs.cluster, "--cluster", Kind.KEYS)
@@ -74,6 +75,16 @@ class SharedColumns:
             elif not is_optional:
                 lacks_prediction = not (options.score or options.pred or options.proba or options.truth)
                 raise advice.no_label(table, taken, lacks_prediction)
+
+    @property
+    def model_tables(self) -> list[InputTable]:
+        return self.tables[:-1] if self.options.truth else self.tables
+
+    @property
+    def used_names(self) -> set[str]:
+        """A list or map stands for its members."""
+        members = [it for it in self.used if it.place in it.table.inner and it.table.inner[it.place].siblings]
+        return {it.name for it in self.used} | {it.name.rpartition(".")[0] for it in members}
 
     @property
     def encodings(self) -> list[str]:

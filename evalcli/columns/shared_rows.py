@@ -40,7 +40,9 @@ class SharedRows(SharedColumns):
         others = [*others, *self.cluster, *chain(*self.by), *self.read_ids]
         checks_order = self.needs.same_order and not self.joins_on_id
         telling = telling_columns(self.tables, [*required, *others]) if checks_order else []
-        reads = [self._read_table(table, required, [*others, *chain(*telling)], na) for table in self.tables]
+        self.used += [*required, *others]
+        others += [*chain(*telling), *(self.needs.features or ())]
+        reads = [self._read_table(table, required, others, na) for table in self.tables]
         if len(reads) == 1:
             return with_gaps_filled(reads[0].using(required), predicted, self.options.missing_as)
         reads = left_out.by_id(reads, self.ids) if self.joins_on_id else left_out.by_position(reads)
@@ -59,7 +61,7 @@ class SharedRows(SharedColumns):
     def _read_table(self, table: InputTable, required: list[Column], others: list[Column], na: NaWords) -> CheckedRows:
         needed, rest, counts = (_own(table, columns) for columns in (required, others, self.count))
         aside = [*counts, *(_own(table, self.ids) if self.joins_on_id else ())]
-        streamed = len(self.tables) == 1 and not self.ids
+        streamed = len(self.tables) == 1 and not self.ids and self.needs.features is None
         rows = read_columns(table, needed, self.options, rest, streamed, na, aside)
         if counts and rows.left_out is not None:
             repeats = pl.col(REPEATS) if REPEATS in rows.left_out else 1

@@ -16,28 +16,28 @@ class ItemTally:
 
     def __init__(self, predictions: Predictions) -> None:
         self._predictions, self.groups = predictions, predictions.groups
-        self._item: Array | None = None
-        self._first: Array | slice = slice(None)
+        self.of_row: Array | None = None
+        self.first = np.arange(predictions.size)
         self._samples, self.count = None, predictions.array("count")
         if predictions.has("item"):
-            self._item, self._first = _numbered(predictions)
+            self.of_row, self.first = _numbered(predictions)
             self._samples, self.count = self.count, None
         self.group, self.weight, self.cluster = map(self._of_item, ("group", "weight", "cluster"))
-        self.length = predictions.size if self._item is None else int(self._item.max()) + 1
+        self.length = len(self.first)
 
     def _of_item(self, role: str) -> Array | None:
         values = self._predictions.array(role)
-        return None if values is None else values[self._first]
+        return values if values is None or self.of_row is None else values[self.first]
 
     def column(self, name: str) -> Array:
         return self._predictions.array(name)
 
     def total(self, values: Array) -> Array:
         """NaN marks a sample that only another model has."""
-        if self._item is None:
+        if self.of_row is None:
             return values * 1.0
         values = np.nan_to_num(values * 1.0, posinf=np.inf, neginf=-np.inf)
-        return sum_by(self._item, values if self._samples is None else values * self._samples, self.length)
+        return sum_by(self.of_row, values if self._samples is None else values * self._samples, self.length)
 
     @cached_property
     def sizes(self) -> Array:
@@ -62,7 +62,7 @@ class ItemTally:
 
 
 def _numbered(predictions: Predictions) -> tuple[Array, Array]:
-    """For each row its item, from 0 without gaps; and a row of each item."""
+    """For each row its item, from 0 without gaps; and the first row of each item."""
     item = predictions.array("item")
     size = int(item.max()) + 1
     if predictions.has("group") or size > len(item):
@@ -70,5 +70,5 @@ def _numbered(predictions: Predictions) -> tuple[Array, Array]:
     else:
         item = (np.cumsum(np.bincount(item) > 0) - 1).take(item)
     rows = np.empty(int(item.max()) + 1, np.intp)
-    rows[item] = np.arange(len(item))
+    rows[item[::-1]] = np.arange(len(item))[::-1]
     return item, rows

@@ -27,7 +27,7 @@ class TagCells:
         is_first, is_last = is_edge[:-1], is_edge[1:]
         first, last, pairs = sides[is_first], sides[is_last], pairs[is_first]
         self.outcome = np.where(first == last, first, np.uint8(_RIGHT))
-        self.row, self.tag = pairs >> bits, pairs & ((1 << bits) - 1)
+        self.row, self.tag = (pairs >> bits).astype(np.intp), pairs & ((1 << bits) - 1)
 
     @cached_property
     def each_row(self) -> ConfusionCounts:
@@ -46,9 +46,10 @@ class TagCells:
 
 
 def _keys(lists: pl.Series, bits: int) -> Array:
-    lengths = lists.list.len()
-    tags = lists.filter(lengths > 0).explode().drop_nulls().to_numpy().astype(np.int64)
-    return np.repeat(np.arange(len(lists)) << bits, lengths.to_numpy()) | tags
+    """Each tag with its row in the higher bits."""
+    rows: Array = np.arange(len(lists), dtype=np.int32 if len(lists) << bits < 1 << 30 else np.int64)
+    tags = lists.explode(empty_as_null=False).to_numpy().astype(rows.dtype)
+    return np.repeat(rows << bits, lists.list.len().to_numpy()) | tags
 
 
 class TagTally:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from evalcli.errors import UsageError
 from evalcli.evaluation.cautions import cautions
 from evalcli.evaluation.comparisons import FoldDesign, compare_models, fold_design, mean_value
+from evalcli.evaluation.next_step import diagnose_command
 from evalcli.evaluation.settings import inference_settings, input_settings, signed, slice_settings
 from evalcli.evaluation.verdict import verdict
 from evalcli.gates import checking
@@ -43,6 +44,7 @@ def evaluate_compare(
     settings = input_settings(loaded, options) | slice_settings(options) | inference_settings(options, resamples)
     signed(result, settings, loaded)
     result.gates = checking.check_gates(rules, result, gate_finder(result, models, rounds), list(models)[1:])
+    result.next_command = diagnose_command(result, loaded, options)
     return result, models
 
 

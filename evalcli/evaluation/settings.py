@@ -43,8 +43,8 @@ def input_settings(loaded: "PredictionSet", options: object) -> dict[str, Any]:
     }
     given = {"logits": _one_or_each([model.columns.get("logits") for model in models])} | given
     settings |= {name: value for name, value in given.items() if value is not None and value is not False}
-    if loaded.encodings:
-        settings["encoding"] = loaded.encodings
+    if encodings := loaded.shared.encodings:
+        settings["encoding"] = encodings
     return settings
 
 

@@ -43,14 +43,16 @@ def _literal(text: str) -> Any:
 def decoded(cells: pl.Series, shape: pl.DataType) -> pl.Series | None:
     """The quick way to many nested values. None unless every cell is empty, or JSON of this shape."""
     text = cells.replace("", None)
-    spellings = [text]
-    if not text.str.contains(r'["\\]').any():
-        spellings.append(text.str.replace_all("'", '"', literal=True))
-    for spelling in spellings:
-        with suppress(pl.exceptions.PolarsError):
-            values = spelling.str.json_decode(shape)
-            if len(values) == len(cells):
-                return values
+    values = _from_json(text, shape)
+    if values is None and not text.str.contains(r'["\\]').any():
+        return _from_json(text.str.replace_all("'", '"', literal=True), shape)
+    return values
+
+
+def _from_json(text: pl.Series, shape: pl.DataType) -> pl.Series | None:
+    with suppress(pl.exceptions.PolarsError):
+        values = text.str.json_decode(shape)
+        return values if len(values) == len(text) else None
     return None
 
 

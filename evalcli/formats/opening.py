@@ -105,6 +105,7 @@ def _spooled(stream: IO[bytes], name: str, options: InputOptions, encoding: str 
             os.unlink(copy.name)
             raise
     weakref.finalize(table.parts[0], os.unlink, copy.name)
+    table.is_rereadable = False
     # Behind a redirected stdin stands a file, which must not be written over.
     table.paths = [Path("/dev/stdin")] if name == "stdin" else []
     return table

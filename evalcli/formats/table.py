@@ -52,6 +52,7 @@ class InputTable:
         limits.check(self.width, limits.COLUMNS, f"columns in {name}")
         self.inner: dict[int, InnerColumn] = {}
         self.engine = parts[0] if isinstance(parts[0], CountingPart) else None
+        self.is_rereadable = all(part.stored for part in parts)  # by its name
         self.given_name: str | None = None  # what a Python caller calls its model
         # What --where asks, the tests of that which are made here, and the rows of the first blocks that fail them.
         self.conditions: list[Condition] = []
@@ -229,6 +230,21 @@ class InputTable:
                 row -= len(parsed.frame)
                 position += block.length()
         raise self.changed()
+
+    def positions(self, rows: list[int | None]) -> list[tuple[str | None, int | None]]:
+        """For a table that has been read: each row's file, if there are several, and its line."""
+        wanted, found = sorted({row for row in rows if row is not None}), {}
+        start, sizes = 0, iter(self.block_rows)
+        for part in self.parts:
+            position = part.start
+            for block in blocks_of(part, Request(shapes={0: pl.String()})) if wanted else ():
+                lines = block.length()
+                size = next(sizes) if part.encoding else lines
+                while wanted and (row := wanted[0] - start) < size:
+                    offset = row if lines == size else block.offset(row)
+                    found[wanted.pop(0)] = part.name if len(self.parts) > 1 else None, position + offset
+                start, position = start + size, position + lines
+        return [(None, None) if row is None else found[row] for row in rows]
 
     def changed(self) -> UsageError:
         return UsageError(f"{self.name} changed while it was being read.")

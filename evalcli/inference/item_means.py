@@ -19,6 +19,7 @@ from evalcli.metrics.record import Measure, Metric
 from evalcli.metrics.regression import bias
 
 _PAIRED_T = "paired_t"
+_FEW_DIFFERING = 10
 
 
 class MeanError(NamedTuple):
@@ -96,12 +97,31 @@ def _paired_t(items: ItemTally, before: Array, after: Array, diff: Array, level:
     from scipy.special import stdtr
 
     error, size = mean_error(items, after - before), largest_by(items.group, np.abs(before), items.groups)
-    t, reach = diff / error.error, _t_reach(error, level)
-    tested = np.array([diff, diff - reach, diff + reach, t, 2 * stdtr(error.freedom, -np.abs(t))])
+    unseen = _unseen_difference(items, before, after)
+    (lower, low_error), (upper, high_error) = (_with_one_more(diff, error, it) for it in (-unseen, unseen))
+    t = np.maximum(lower / low_error.error, 0) + np.minimum(upper / high_error.error, 0)
+    ends = lower - _t_reach(low_error, level), upper + _t_reach(high_error, level)
+    tested = np.array([diff, *ends, t, 2 * stdtr(error.freedom, -np.abs(t))])
     found = [TestResult(_PAIRED_T, *values) for values in zip(*tested.tolist(), strict=True)]
-    for group in np.flatnonzero(error.error <= TOLERANCE * size):
+    for group in np.flatnonzero(low_error.error <= TOLERANCE * size):
         found[group] = _without_spread(float(diff[group]), float(size[group]), error.freedom[group] + 1)
     return [against_itself(_PAIRED_T) if it.diff == 0 else it for it in found] if _is_same(before, after) else found
+
+
+def _unseen_difference(items: ItemTally, before: Array, after: Array) -> Array:
+    """Where the models nearly always agree, the sample may well lack an item on which they differ as far as the values
+    go. Without it, t would certify a margin that a worse model does not keep. 0 elsewhere."""
+    differing = items.sums(before != after)
+    top, bottom = (
+        largest_by(items.group, it, items.groups) for it in (np.maximum(before, after), -np.minimum(before, after))
+    )
+    return np.where((differing < _FEW_DIFFERING) & (4 * differing < items.totals), top + bottom, 0)
+
+
+def _with_one_more(mean: Array, error: MeanError, value: Array) -> tuple[Array, MeanError]:
+    share = np.where(value == 0, 0, 1 / (error.freedom + 2))
+    shift = share * (value - mean)
+    return mean + shift, error._replace(error=np.hypot(error.error * (1 - share), shift))
 
 
 def _without_spread(diff: float, size: float, units: float) -> TestResult:

@@ -5,7 +5,7 @@ Dirichlet model adds the worst row for an interval's low end, and the best for i
 Clopper and Pearson's interval, and for two accuracies McNemar's exact test.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations
 from typing import NamedTuple
@@ -16,6 +16,7 @@ import polars as pl
 from evalcli.arrays import Array
 from evalcli.engine.predictions import Predictions, proba_column
 from evalcli.engine.sums import sum_by
+from evalcli.engine.tallies import Tallies
 from evalcli.metrics.record import Measure
 
 # A row at the very end of a ranking is far from a typical mistake, so it counts as half, as Benavoli et al. advise.
@@ -35,8 +36,10 @@ class UnseenRows(NamedTuple):
 def unseen_rows(distinct: Sequence[Predictions], measure: Measure) -> UnseenRows | None:
     """For one model, or for the predicted classes of two. None where plain resampling does as well."""
     first = distinct[0]
-    if measure.family.tally in ("rows", "quantiles") or first.has_sets:
+    if measure.family.tally in ("rows", "quantiles"):
         return None
+    if first.has_sets:
+        return _unseen_sets(distinct, measure) if first.has("pred") else None
     sizes = sum_by(first.array("label"), first.array("count"), len(first.classes))
     classes = _telling_classes(first, sizes, measure)
     if first.has("pred"):
@@ -48,6 +51,24 @@ def unseen_rows(distinct: Sequence[Predictions], measure: Measure) -> UnseenRows
     models = [_extended(model, labels, own) for model, own in zip(distinct, outputs, strict=True)]
     masses = _typical_weights(first)[labels] * _design_effect(distinct, classes[0])
     return UnseenRows(models, masses, _PRIOR_OF_CLASSES if first.has("pred") else _PRIOR_OF_SCORES)
+
+
+def _unseen_sets(distinct: Sequence[Predictions], measure: Measure) -> UnseenRows:
+    """A row with one rare tag, or none, that a model gets wrong."""
+    first = distinct[0]
+    sizes = Tallies(first.without("weight")).class_totals[0]
+    rows: list[tuple[list[int], ...]] = []
+    for tag in (it for it in _telling_classes(first, sizes, measure) if it < len(sizes)):
+        for right, wrong in permutations([[tag], []]):
+            rows += (
+                [(right, wrong), (right, right)]
+                if len(distinct) == 1
+                else [(right, right, wrong), (right, wrong, right)]
+            )
+    labels, *predicted = (pl.Series(it, dtype=pl.List(pl.UInt32)) for it in zip(*rows, strict=True))
+    models = [_extended(model, labels, {"pred": own}) for model, own in zip(distinct, predicted, strict=True)]
+    mass = np.average(first.array("weight"), weights=first.array("mass")) if first.has("weight") else 1.0
+    return UnseenRows(models, np.full(len(rows), mass), _PRIOR_OF_CLASSES)
 
 
 def _telling_classes(predictions: Predictions, sizes: Array, measure: Measure) -> list[int]:
@@ -79,7 +100,9 @@ def _extreme_scores(classes: list[int], predictions: Predictions) -> tuple[list[
     return labels.tolist(), [{name: np.where(labels == scored[name], own_score, -own_score) for name in columns}]
 
 
-def _extended(model: Predictions, labels: list[int], outputs: dict[str, Array]) -> Predictions:
+def _extended(
+    model: Predictions, labels: list[int] | pl.Series, outputs: Mapping[str, Array | pl.Series]
+) -> Predictions:
     rows = model.collect(model.rows)
     added = rows[[0] * len(labels)].with_columns(pl.DataFrame({"label": labels, **outputs}), count=0.0)
     return replace(model, rows=pl.concat([rows, added.cast(rows.schema)]).lazy(), size=len(rows) + len(added))

@@ -59,12 +59,21 @@ class SweepOptions(shared.Inference, shared.Clustered, shared.PredictionOptions)
 
 
 class CompareOptions(
-    shared.Inference, shared.Clustered, shared.Thresholded, shared.SizedSlices, shared.PredictionOptions
+    shared.Paired, shared.Inference, shared.Clustered, shared.Thresholded, shared.SizedSlices, shared.PredictionOptions
 ):
     folds: str | None = column("Compare fold by fold, as after cross-validation.")
     repeat: str | None = column("With --folds, which repeat a row is from.")
-    by_position: bool = option("Pair files without ids row by row, even if a column shows another order.", switch)
     results: Path | None = option("Compare over data sets: a row for each, a column for each model.", Path, "FILE")
+
+
+class DiagnoseOptions(
+    shared.Paired, shared.MetricChoice, shared.Level, shared.Clustered, shared.Thresholded, shared.PredictionOptions
+):
+    metrics: tuple[str, ...] = metric_option("The loss, such as log_loss or fpr.", str, "NAME", many=True, commas=True)
+    features: tuple[str, ...] = column("The columns to search. Without it, all others.", many=True, commas=True)
+    exclude: tuple[str, ...] = column("Columns not to search.", many=True, commas=True)
+    top: int = option("How many of the worst rows to show.", whole(0, 10_000), "N", default=10)
+    output: Path | None = output_option("Write every row with its loss, the worst first.", Path, "FILE", short="-o")
 
 
 class RunOptions(shared.Inference, shared.Scheme, shared.FeatureOptions, shared.TaskOptions):
@@ -96,6 +105,7 @@ COMMANDS: dict[str, type[shared.Output]] = {
     "curve": CurveOptions,
     "sweep": SweepOptions,
     "compare": CompareOptions,
+    "diagnose": DiagnoseOptions,
     "run": RunOptions,
     "fit": FitOptions,
     "metrics": shared.Output,

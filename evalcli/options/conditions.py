@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from evalcli.text import PLAIN_NUMBER
+
 MISSING = "(missing)"
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,
@@ -51,6 +53,11 @@ def condition(text: str) -> Condition:
     if found.is_on_missing and found.is_ordering:
         raise ValueError(f"== or != before {MISSING}")
     return found
+
+
+def equality(column: str, cell: str) -> Condition:
+    """For a cell that is text, whatever it looks like."""
+    return Condition(column, "==", cell or MISSING, is_quoted=cell == MISSING or bool(PLAIN_NUMBER.fullmatch(cell)))
 
 
 def _unquoted(text: str) -> str:

@@ -119,13 +119,16 @@ class Seeded(Options):
     seed: int = option("The same seed gives the same result. Default: 0.", whole(0, 2**64 - 1), "N", default=0)
 
 
-class Measuring(Options):
+class MetricChoice(Options):
     metrics: tuple[str, ...] = metric_option(
         "Metrics, such as f1,auc. `evalcli metrics` lists them.", str, "NAMES", many=True, commas=True
     )
     cost_fp: float | None = metric_option("What a false positive costs, for `cost`.", values.not_negative, "X")
     cost_fn: float | None = metric_option("What a false negative costs, for `cost`.", values.not_negative, "X")
     clip: float | None = metric_option("Keep probabilities this far from 0 and 1.", values.between(0, 0.5), "EPS")
+
+
+class Measuring(MetricChoice):
     require: tuple[str, ...] = gate_option(
         "Exit 1 unless this holds, as in 'auc >= 0.9' or, against a baseline, 'auc not worse'.",
         str,
@@ -151,6 +154,10 @@ class Inference(Measuring, Level, Seeded):
 
 class Clustered(Options):
     cluster: str | None = column("Rows that belong together, such as one patient's. They are resampled whole.")
+
+
+class Paired(Options):
+    by_position: bool = option("Pair files without ids row by row, even if a column shows another order.", switch)
 
 
 class Thresholded(Options):

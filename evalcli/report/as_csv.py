@@ -8,7 +8,7 @@ from typing import Any
 
 from evalcli import results
 from evalcli.results import listed_fields
-from evalcli.text import PLAIN_NUMBER, visible
+from evalcli.text import FORMULA_STARTS, PLAIN_NUMBER, visible
 
 _SLICE_ROWS = 1 << 18
 
@@ -23,6 +23,9 @@ def csv_text(result: results.Result) -> Iterator[str]:
             yield from _long(
                 {"x": curve.points[:, 0], "y": curve.points[:, 1]}, model=_as_text(curve.model), kind=curve.kind
             )
+    elif isinstance(result, results.DiagnoseResult):
+        rows = ([" and ".join(it.where), it.rows, it.value, it.rest, it.p_adjusted] for it in result.slices)
+        yield _written([["where", "rows", "value", "rest", "p_adjusted"], *rows])
     elif isinstance(result, results.ScoreResult):
         yield _written(_score_rows(result))
     elif isinstance(result, results.CompareResult) and "by" in result.settings.get("columns", {}):
@@ -33,7 +36,7 @@ def csv_text(result: results.Result) -> Iterator[str]:
 
 @lru_cache(1024)
 def _as_text(text: str) -> str:
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not PLAIN_NUMBER.fullmatch(text)
+    is_formula = text.lstrip().startswith(FORMULA_STARTS) and not PLAIN_NUMBER.fullmatch(text)
     return "'" + visible(text) if is_formula else visible(text)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from evalcli.report.diagnose_view import diagnose_blocks
 from evalcli.report.document import Block, Charts, Paragraph, TextTable, Verdict, from_columns, shown
 from evalcli.report.model_views import compare_blocks, fit_blocks, run_blocks
 from evalcli.report.score_view import score_blocks
@@ -163,6 +164,7 @@ _VIEWS: dict[str, Callable[[Any, bool], Iterator[Block]]] = {
     "curve": _curve_blocks,
     "sweep": _sweep_blocks,
     "compare": compare_blocks,
+    "diagnose": diagnose_blocks,
     "run": run_blocks,
     "fit": fit_blocks,
     "metrics": _metric_blocks,

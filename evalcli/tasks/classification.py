@@ -26,6 +26,7 @@ _MOST_CLASSES_TO_GUESS = 300
 class Classification(LabelTask):
     outcome = Kind.CLASSES
     families = (CLASSES, RANKING, PAIRS, PROBABILITY)
+    loss_metric = "error"
     training_metrics = ("auc", "balanced_accuracy", "accuracy")
 
     @abstractmethod

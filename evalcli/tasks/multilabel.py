@@ -8,7 +8,7 @@ import polars as pl
 
 from evalcli import limits
 from evalcli.columns import advice, roles
-from evalcli.columns.checked import CheckedRows, looked_up
+from evalcli.columns.checked import CheckedRows
 from evalcli.columns.class_names import Classes, DistinctValues
 from evalcli.columns.column import Column, Kind, NaWords
 from evalcli.columns.missing import refuse_faults
@@ -47,6 +47,7 @@ class _Outputs(NamedTuple):
 class Multilabel(SelfReadingTask):
     name = "multilabel"
     families = (TAGS, SETS, RANKING)
+    loss_metric = "f1_samples"
     own_options = ("tags",)
     unused_options = ("score", "positive")
 
@@ -248,7 +249,7 @@ def _as_lists(rows: CheckedRows, columns: TagColumns, tags: Classes) -> pl.Expr:
     lookup = pl.Series(
         [places.get(tags.identity(name)) if name else None for name in rows.names[columns.listing]], dtype=_CODE
     )
-    lists = columns.listing.expr.list.eval(looked_up(lookup.extend_constant(None, 1), pl.element()))
+    lists = columns.listing.expr.list.eval(pl.element().map_batches(lookup.gather, _CODE, is_elementwise=True))
     return lists.list.drop_nulls() if lookup.has_nulls() else lists
 
 

@@ -77,10 +77,12 @@ class PredictionSet:
     rows: int
     dropped: int
     group_keys: list[GroupKey]
-    distinct_ids: int | None
     columns: dict[str, Any]
-    encodings: list[str]
     notes: list[str]
+    shared: SharedRows
+    checked: CheckedRows  # the first rows of the predictions, as they were read
+    id_key: str | None  # the column of those that names each
+    distinct_ids: int | None = None
     items: int | None = None
 
     @property
@@ -109,14 +111,29 @@ def assembled(
     first = models[0].predictions
     total = checks.total_count(first.rows, pl.col("count")) if first.has("count") else rows.size
     notes = shared.notes + [note for it in models for note in it.notes]
+    id_key = shared.read_ids[0].key if shared.read_ids else None
     return PredictionSet(
-        task, truth, models, total, dropped, keys, shared.distinct_ids(rows), shared.names(), shared.encodings, notes
+        task,
+        truth,
+        models,
+        total,
+        dropped,
+        keys,
+        shared.names(),
+        notes,
+        shared,
+        rows,
+        id_key,
+        shared.distinct_ids(rows),
     )
 
 
 class Task(ABC):
     name: str
     families: tuple[Family, ...]
+    loss_metric: str  # for `diagnose`
+    unit = "item"  # what several rows make up, if they do
+    keeps_rows = True  # its checked rows are rows of the user's tables
 
     def own(self, measure: Measure) -> Measure:
         """A name may mean one thing here and another elsewhere, as accuracy does."""

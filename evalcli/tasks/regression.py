@@ -17,6 +17,7 @@ class Regression(LabelTask):
     name = "regression"
     outcome = Kind.NUMBERS
     families = (REGRESSION,)
+    loss_metric = "mae"
     training_metrics = ("rmse",)
 
     def applies(self, evidence: Evidence) -> bool:

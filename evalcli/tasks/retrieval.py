@@ -13,7 +13,7 @@ from evalcli.columns.column import Column, Kind
 from evalcli.columns.missing import refuse_faults
 from evalcli.columns.needs import Needs
 from evalcli.columns.outputs import named_sources
-from evalcli.columns.queries import QueryColumns, QueryNames, by_query, query_columns, read_documents
+from evalcli.columns.queries import QUERY_NAME, QueryColumns, QueryNames, by_query, query_columns, read_documents
 from evalcli.columns.reading import as_results
 from evalcli.columns.shared_rows import SharedRows
 from evalcli.engine.documents import first_twice, judged_rows, pair_hashes, ranks_of
@@ -47,6 +47,9 @@ class _Documents(NamedTuple):
 class Retrieval(SelfReadingTask):
     name = "retrieval"
     families = (RETRIEVAL,)
+    loss_metric = "ndcg"
+    unit = "query"
+    keeps_rows = False
     own_options = ("query", "gain")
     unused_options = ("proba", "positive", "count", "classes")
 
@@ -85,20 +88,22 @@ class Retrieval(SelfReadingTask):
         named = {"query": columns[0].query.name, "label": _name(columns[-1].label), "id": _name(columns[0].doc)}
         dropped = sum(it.tables[0].rows - it.tables[0].filtered - it.size for it in reads)
         total = int(models[0].predictions.array("listed").sum())
-        loaded = PredictionSet(
+        named_columns, notes = named | shared.names(), shared.notes + notes
+        return PredictionSet(
             self,
             Truth(),
             models,
             total,
             dropped,
             keys,
+            named_columns,
+            notes,
+            shared,
+            queries,
+            QUERY_NAME,
             len(kept),
-            named | shared.names(),
-            shared.encodings,
-            shared.notes + notes,
+            len(kept),
         )
-        loaded.items = len(kept)
-        return loaded
 
     def summary_metrics(self, model: Model, truth: Truth) -> tuple[list[str], list[str]]:
         return ["ndcg@10", "mrr", "map", "precision@10", "recall@10", "hit@10"], []

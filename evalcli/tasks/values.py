@@ -35,6 +35,7 @@ _MOST_SUMMARY_SAMPLES = 1000
 class Values(SelfReadingTask):
     name = "values"
     families = (VALUES, SUCCESSES, QUANTILES)
+    loss_metric = "mean"
     own_options = ("value", "lower_is_better", "independent")
     unused_options = ("score", "pred", "proba", "positive", "logits", "classes")
 
