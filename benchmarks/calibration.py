@@ -309,7 +309,7 @@ TABLES = {
     "margins": (margin_passes, MARGINS, "accuracy balanced_accuracy recall f1 mcc kappa", 1),
     "item-margins": (margin_passes, ITEM_MARGINS, "mean", 1),
     "tag-margins": (margin_passes, TAG_MARGINS, OF_TAGS, 1),
-    "diagnoses": (diagnoses, DIAGNOSES, "any first more", 1),
+    "diagnoses": (diagnoses, DIAGNOSES, "any first more", 0.5),
     "slices": (slice_failures, SLICES, "auc accuracy f1", 0.5),
     "winners": (winners, RUNS, "test winner_test truth", 0.1),
     "searches": (certified, SEARCHES, "+0.001 -0.03 -0.08", 1),

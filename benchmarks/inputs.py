@@ -144,7 +144,17 @@ def tag_lists(random, rows):
     ).to_dict()
 
 
+def with_weak_slice(random, rows, columns):
+    """Columns of 2 to 11 levels. Errors are four times as common where the first two meet."""
+    levels = {f"x{it}": pl.Series([f"v{level}" for level in range(2 + (it + 3) % 10)]) for it in range(columns)}
+    made = {name: it.gather(random.integers(len(it), size=rows)) for name, it in levels.items()}
+    label, is_weak = random.integers(2, size=rows), ((made["x0"] == "v0") & (made["x1"] == "v0")).to_numpy()
+    return made | {"label": label, "pred": label ^ (random.random(rows) < np.where(is_weak, 0.4, 0.1))}
+
+
 SHAPES = {
+    "weak": lambda random, rows: with_weak_slice(random, rows, 20),
+    "weakwide": lambda random, rows: with_weak_slice(random, rows, 300),
     "oldlog": lambda random, rows: harness_log(random, rows, 0.5),
     "newlog": lambda random, rows: harness_log(random, rows, 0.52),
     "run": trec_run,

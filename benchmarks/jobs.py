@@ -117,6 +117,12 @@ TARGETS = [
         "4x",
     ),
     Job("multi-label, 1M, 100 tags", f"score tags-{M}.jsonl --metrics f1_micro,f1,f1_samples", ("sklearn_tags",), "5x"),
+    Job("diagnose, 50,000 x 20", f"diagnose weak-{50 * K}.csv", ("sliceline",), "10x", lambda out: out["slices"][0]),
+    Job("diagnose, 1M x 20", f"diagnose weak-{M}.csv", target="1 GB"),
+    Job(
+        "diagnose, 1M x 19 numbers", f"diagnose features-{M}.csv --label value --pred x0 --exclude label", target="1 GB"
+    ),
+    Job("diagnose, 50,000 x 300", f"diagnose weakwide-{50 * K}.csv"),
     Job(
         "fit linear, 1M x 20",
         f"fit features-{M}.csv --model linear --label value --exclude label",

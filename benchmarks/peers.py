@@ -251,5 +251,16 @@ def sklearn_tags(path):
     return {name: f1_score(true, pred, average=average) for name, average in averages.items()}
 
 
+def sliceline(path):
+    import pandas as pd
+    from sliceline.slicefinder import Slicefinder
+
+    frame = pd.read_csv(path)
+    errors = (frame.pop("label") != frame.pop("pred")).to_numpy(float)
+    finder = Slicefinder(alpha=0.95, k=1, max_l=2, verbose=False).fit(frame, errors)
+    is_inside = finder.transform(frame)[:, 0].astype(bool)
+    return {"rows": int(is_inside.sum()), "value": errors[is_inside].mean()}
+
+
 if __name__ == "__main__":
     print(json.dumps({name: float(value) for name, value in globals()[sys.argv[1]](sys.argv[2]).items()}))

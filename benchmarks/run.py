@@ -20,6 +20,7 @@ PEERS = [
     "polars-ds",
     "MLstatkit",
     "pytrec-eval-terrier",
+    "sliceline",
 ]
 SUITES = {
     "targets": (["speed.py", "targets"], PEERS),

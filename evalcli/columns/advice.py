@@ -183,6 +183,10 @@ def no_value(table: InputTable, cause: str = "") -> UsageError:
 
 def no_id(table: InputTable, truth: InputTable) -> UsageError:
     """Row numbers would join by position, which is no evidence that the rows belong together."""
+    if table.columns[:4] == ["id", "repeat", "fold", "label"] and not truth.named("id"):
+        return UsageError(
+            f"{truth.name} has no id column. If the ids are its row numbers, say so with --row-ids.", ["--row-ids"]
+        )
     keys = []
     for at, name in enumerate(table.columns[: min(table.width, _MOST_COLUMNS)]):
         cells, theirs = table.head(at), truth.named(name)

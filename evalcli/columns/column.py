@@ -8,6 +8,8 @@ import polars as pl
 
 from evalcli.formats.table import Fault, InputTable
 
+ROW_NUMBER = -1  # the place of a column that is not stored
+
 
 class Kind(Enum):
     NUMBERS = auto()
@@ -35,7 +37,7 @@ class Column(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.table.columns[self.place]
+        return "row number" if self.place == ROW_NUMBER else self.table.columns[self.place]
 
     @property
     def key(self) -> str:

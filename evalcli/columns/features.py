@@ -15,6 +15,7 @@ from evalcli.columns.times import iso_8601, without_clock
 from evalcli.errors import UsageError
 from evalcli.formats.paths import containers, keys_of
 from evalcli.formats.table import InputTable
+from evalcli.formats.trec import TrecPart
 
 IDS, OUTPUTS = "ids or free text", "the model's outputs"
 _ID_NAME = re.compile(r"|unnamed: \d+|index|idx|__index_level_\d+__|(?:.*[_ .])?(?:id|no|nr|key)|.*#", re.IGNORECASE)
@@ -35,7 +36,9 @@ def find_features(
         return found or [(tables[0], tables[0].index(name, flag))]
 
     unwanted = {table.columns[at] for name in excluded for table, at in everywhere(name, "--exclude")}
-    names = named or [name for table in tables for name in _plain_names(table, unwanted)]
+    names = named or [
+        name for table in tables if not isinstance(table.parts[0], TrecPart) for name in _plain_names(table, unwanted)
+    ]
     found = FoundFeatures({}, {})
     for name in dict.fromkeys(names):
         places = everywhere(name, "--features")

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from itertools import chain
 
 from evalcli.columns import advice, roles
-from evalcli.columns.column import Column, Kind
+from evalcli.columns.column import ROW_NUMBER, Column, Kind
 from evalcli.columns.needs import Needs
 from evalcli.columns.slices import slicings
+from evalcli.errors import UsageError
 from evalcli.formats.table import InputTable
 from evalcli.options.shared import PredictionOptions
 
@@ -24,6 +25,8 @@ class SharedColumns:
     ) -> None:
         self.tables = [*tables, truth] if truth else tables
         self.options, self.needs = options, needs
+        if options.row_ids and not (truth and finds_ids):
+            raise UsageError("--row-ids is for joining --truth row by row.")
         self.ids = self._find_ids(options) if finds_ids else []
         self.labels: list[Column] = []
         self.used: list[Column] = []  # all that are read for some role
@@ -46,7 +49,9 @@ class SharedColumns:
         are_used = len(self.tables) > 1 or self.needs.independent_rows or self.needs.folds or self.needs.samples
         if not (are_used or options.id):
             return []
-        places = [roles.find_id(table, options.id) for table in self.tables]
+        places = [roles.find_id(table, options.id) for table in (self.model_tables if options.row_ids else self.tables)]
+        if options.row_ids:
+            places.append(ROW_NUMBER)
         if options.truth and None in places:
             raise advice.no_id(self.tables[0], self.tables[-1])
         ids = [Column(table, at, Kind.TEXT) for table, at in zip(self.tables, places, strict=True) if at is not None]
@@ -75,6 +80,13 @@ class SharedColumns:
             elif not is_optional:
                 lacks_prediction = not (options.score or options.pred or options.proba or options.truth)
                 raise advice.no_label(table, taken, lacks_prediction)
+        # Row numbers fit any table, so the models' own labels must show that it is the right one.
+        own = [
+            (table, table.find("label"))
+            for table in self.model_tables
+            if options.row_ids and "label" not in options.pred
+        ]
+        labels += [Column(table, at, Kind.CLASSES) for table, at in own if at is not None]
 
     @property
     def model_tables(self) -> list[InputTable]:

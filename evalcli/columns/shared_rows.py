@@ -7,8 +7,8 @@ from itertools import chain
 import polars as pl
 
 from evalcli.columns import checks, left_out
-from evalcli.columns.checked import CheckedRows, looked_up
-from evalcli.columns.column import Column, Kind, NaWords
+from evalcli.columns.checked import CheckedRows, looked_up, source_row
+from evalcli.columns.column import ROW_NUMBER, Column, Kind, NaWords
 from evalcli.columns.garbling import refuse_garbled
 from evalcli.columns.groups import by_name, cross, levels_of
 from evalcli.columns.join import SEPARATOR, first_repeat, joined, joined_samples, side_by_side
@@ -62,10 +62,13 @@ class SharedRows(SharedColumns):
         needed, rest, counts = (_own(table, columns) for columns in (required, others, self.count))
         aside = [*counts, *(_own(table, self.ids) if self.joins_on_id else ())]
         streamed = len(self.tables) == 1 and not self.ids and self.needs.features is None
+        needed, rest, aside = ([it for it in columns if it.place != ROW_NUMBER] for columns in (needed, rest, aside))
         rows = read_columns(table, needed, self.options, rest, streamed, na, aside)
         if counts and rows.left_out is not None:
             repeats = pl.col(REPEATS) if REPEATS in rows.left_out else 1
             table.filtered = int(rows.left_out.select((counts[0].expr.fill_nan(1).fill_null(1) * repeats).sum()).item())
+        if self.options.row_ids and table is self.tables[-1]:
+            rows = _numbered(rows, self.ids[-1])
         if table.engine:
             table.filtered += int(table.engine.left_out(counts[0].place if counts else None))
         return rows
@@ -163,6 +166,13 @@ class SharedRows(SharedColumns):
         if repeated is not None and len(self.folds) < 2:
             raise UsageError(f"{table.name}, column {quoted(column.name)}: {quoted(repeated)} is repeated{then}.", fix)
         return distinct
+
+
+def _numbered(rows: CheckedRows, ids: Column) -> CheckedRows:
+    table = ids.table
+    every, kept = pl.int_range(table.rows, dtype=pl.UInt32, eager=True), rows.series(source_row(table))
+    others = (every.filter(~every.is_in(kept.implode())) + 1).cast(pl.String).to_frame(ids.key) if table.tests else None
+    return rows._replace(frame=rows.frame.with_columns(**{ids.key: (kept + 1).cast(pl.String)}), left_out=others)
 
 
 def _own(table: InputTable, columns: list[Column]) -> list[Column]:

@@ -60,7 +60,7 @@ def cuts_of_numbers(name: str, values: Array, counts: Array | None, are_days: bo
     distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
     edges = distinct[1:]
     if len(distinct) > _BINS:
-        ends = bin_ends(values[is_there], None if counts is None else counts[is_there], _BINS)
+        ends = bin_ends(ordered, None, _BINS) if counts is None else bin_ends(values[is_there], counts[is_there], _BINS)
         edges = distinct[distinct.searchsorted(ends[ends < distinct[-1]], "right")]
         edges = edges if are_days else np.unique([_rounded(it, ordered) for it in edges.tolist()])
     spell = _day if are_days else shortest
@@ -71,9 +71,9 @@ def cuts_of_numbers(name: str, values: Array, counts: Array | None, are_days: bo
         spans.append(Span(len(edges) + 1, len(edges) + 2, (Condition(name, "==", MISSING),)))
     if not spans:
         return None
-    return Cuts(
-        name, np.where(is_there, edges.searchsorted(values, "right"), len(edges) + 1), spans + others, len(spans)
-    )
+    # With so few edges, comparing with each is several times as fast as a search.
+    codes = sum(((values >= edge).view(np.uint8) for edge in edges), np.zeros(len(values), np.uint8))
+    return Cuts(name, np.where(is_there, codes, len(edges) + 1), spans + others, len(spans))
 
 
 def _day(number: float) -> str:

@@ -116,7 +116,7 @@ def _verdict(result: DiagnoseResult, tried: int, model: str) -> str:
     name = f"{result.loss} changes by" if result.changed else result.loss
     overall = f"Over all {plural(result.unit)}: {name} {spelled(result.value)}."
     if not result.searched:
-        return f"No slice was found, as there is no other column to search. {overall}"
+        return f"No slice was found, as there is no other column to search; --truth can add some. {overall}"
     if not result.slices:
         among = f"{counted(tried, 'slice')} of {counted(len(result.searched), 'column')}"
         return f"No slice was found to be surely worse than the rest, among {among}. {overall}"

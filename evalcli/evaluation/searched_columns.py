@@ -16,7 +16,7 @@ from evalcli.engine.cuts import Cuts, cuts_of_levels, cuts_of_numbers
 
 _SAMPLED_ROWS = 20_000
 _FEWEST_TO_JUDGE = 30
-_NEARLY_ALL = 0.95
+_NEARLY_ALL, _ALIKE = 0.95, 0.8
 
 
 class SearchedUnits(NamedTuple):
@@ -80,7 +80,16 @@ def _giveaway(cuts: Cuts, numbers: Array | None, units: SearchedUnits) -> str | 
             numbers is not None and _follows(numbers[sample], loss[sample])
         ):
             return "giving the loss away"
-    return OUTPUTS if any(_is_cut_from(codes, score[sample]) for score in units.scores) else None
+    for score in (it[sample] for it in units.scores):
+        is_another_score = numbers is not None and "score" in cuts.name.lower() and _go_together(numbers[sample], score)
+        if is_another_score or _is_cut_from(codes, score):
+            return OUTPUTS
+    return None
+
+
+def _go_together(one: Array, other: Array) -> bool:
+    pairs = pl.DataFrame({"one": one, "other": other}).drop_nans()
+    return abs(pairs.select(pl.corr("one", "other", method="spearman").fill_nan(0)).item() or 0) > _ALIKE
 
 
 def _explained(codes: Array, loss: Array) -> float:

@@ -108,6 +108,7 @@ class PredictionOptions(TaskOptions, Filtered, Labelled):
     weight: str | None = column("How much each row matters.")
     count: str | None = column("How many rows each row stands for.")
     truth: Path | None = input_option("Take the labels from this file, joined on --id.", Path, "FILE")
+    row_ids: bool = input_option("The ids are row numbers of --truth, from 1, as `run` writes them.", switch)
     tags: str | None = input_option("A row has a set of tags, with this between them, as in '|'.", str, "TEXT")
     independent: bool = input_option("With --value, each row is an item of its own, whatever its id.", switch)
     gain: str | None = metric_option("For ndcg: linear, or exp for 2^grade - 1.", choice("linear", "exp"), "HOW")

@@ -42,6 +42,7 @@ def _slices(result: DiagnoseResult) -> TextTable:
 
 def _worst(result: DiagnoseResult) -> TextTable:
     rows = result.worst
+    are_whole = all(it.loss.is_integer() for it in rows)
     columns = {
         "file": [_cell(it.file) for it in rows],
         "line": [_cell(it.line) for it in rows],
@@ -49,7 +50,7 @@ def _worst(result: DiagnoseResult) -> TextTable:
         "truth": [_cell(it.label) for it in rows],
         "predicted": [_cell(it.pred) for it in rows],
         "score": [_cell(it.score) for it in rows],
-        _loss_title(result): [shown(it.loss, bool(result.changed)) for it in rows],
+        _loss_title(result): [shown(int(it.loss) if are_whole else it.loss, bool(result.changed)) for it in rows],
     }
     words = ["file", "id", "query", *(() if isinstance(rows[0].label, float) else ("truth", "predicted"))]
     return from_columns(columns, f"The worst {plural(result.unit)}", names=0, words=tuple(words))
