@@ -163,6 +163,17 @@ BINARY = {
     "8 clusters with both classes": design(partial(d.clustered, size=20, share_class=False), 8, cluster="c"),
     "30 unequal clusters †": design(partial(d.clustered, size=10, unequal=0.8, share_class=False), 30, cluster="c"),
 }
+RISKS = {
+    "100 rows †": design(d.binary, 100),
+    "1,000 rows †": design(d.binary, 1000),
+    "300 rows, risks too extreme †": design(partial(d.binary, spread=2), 300),
+    "20 positives in 2,000 †": design(rare(), 2000),
+    "100 weighted rows †": design(d.binary, 100, weight="w"),
+}
+RISK_PAIRS = {
+    "100 rows †": design(d.binary, 100),
+    "300 rows, a tenth positive †": design(partial(d.binary, share=0.1), 300),
+}
 MULTICLASS = {
     "3 classes, 30 rows †": design(partial(d.multiclass, shares=[1, 1, 1]), 30),
     "3 classes, 150 rows †": design(partial(d.multiclass, shares=[1, 1, 1]), 150),
@@ -295,6 +306,8 @@ OF_QUERIES, OF_TAGS = "ndcg@10 mrr map precision@10 hit@10", "f1_micro f1 f1_sam
 # What is tried, on which designs, for which columns, and on what share of the samples.
 TABLES = {
     "binary": (coverage, BINARY, "accuracy recall f1 balanced_accuracy auc ap ks recall@fpr=0.2 log_loss brier", 1),
+    "risks": (coverage, RISKS, "cal_slope cal_intercept oe lr_pos lr_neg precision@10% lift@10%", 1),
+    "risk-pairs": (rejections, RISK_PAIRS, "cal_slope oe lr_pos recall@10%", 0.5),
     "multiclass": (coverage, MULTICLASS, "balanced_accuracy f1 precision mcc kappa auc log_loss", 1),
     "regression": (coverage, REGRESSION, "rmse mae median_ae r2 bias pearson spearman", 1),
     "items": (coverage, ITEMS, "mean median p95", 1),

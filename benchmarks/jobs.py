@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 K, M = 1_000, 1_000_000
+KINDS = ("roc", "calibration", "cost", "decision", "gain")
 RANKING = "--metrics f1,auc,ap"
 FAST_PEERS = ("scors", "rapidstats", "polars_ds")
 NESTED = """
@@ -173,6 +174,9 @@ SHAPES = [
     Job("--by, 100 rows a group, as CSV", f"score groups-{{n}}.csv {RANKING} --by slice --format csv"),
     Job("sweep --all, as CSV", "sweep distinct-{n}.csv --all --format csv"),
     Job("curve, drawn", "curve distinct-{n}.csv --format table"),
+    *(Job(f"curve, {kind} alone", f"curve distinct-{{n}}.csv --kind {kind} --format table") for kind in KINDS),
+    Job("curve, residuals", "curve regression-{n}.csv --kind residual --format table"),
+    Job("calibration slope, with interval", "score distinct-{n}.csv --metrics cal_slope,cal_intercept,oe --ci"),
     Job("curve, as JSON", "curve distinct-{n}.csv"),
     Job("compare auc, f1, accuracy", "compare two-{n}.csv --score a --score b --metrics auc,f1,accuracy"),
     Job("values, 4 samples an item", "score oldlog-{n}.jsonl --value metrics.acc --id doc_id --by doc.subject --ci"),

@@ -34,6 +34,7 @@ def compare(
     level: Any = None,
     logits: Any = None,
     lower_is_better: Any = None,
+    lower_is_positive: Any = None,
     match: Any = None,
     metrics: Any = None,
     min_positives: Any = None,
@@ -69,6 +70,7 @@ def compare(
 def curve(
     *predictions: Any,
     ascii: Any = None,
+    bins: Any = None,
     by: Any = None,
     classes: Any = None,
     config: Any = None,
@@ -83,8 +85,10 @@ def curve(
     independent: Any = None,
     kind: Any = None,
     label: Any = None,
+    level: Any = None,
     logits: Any = None,
     lower_is_better: Any = None,
+    lower_is_positive: Any = None,
     match: Any = None,
     missing_as: Any = None,
     na_is_class: Any = None,
@@ -107,7 +111,7 @@ def curve(
     weight: Any = None,
     where: Any = None,
 ) -> results.CurveResult:
-    """The ROC, PR or calibration curves of one or more models."""
+    """ROC, PR, calibration, cost, decision, gain or residual curves of one or more models."""
 
 def diagnose(
     *predictions: Any,
@@ -134,6 +138,7 @@ def diagnose(
     level: Any = None,
     logits: Any = None,
     lower_is_better: Any = None,
+    lower_is_positive: Any = None,
     match: Any = None,
     metrics: Any = None,
     missing_as: Any = None,
@@ -287,6 +292,7 @@ def score(
     level: Any = None,
     logits: Any = None,
     lower_is_better: Any = None,
+    lower_is_positive: Any = None,
     match: Any = None,
     metrics: Any = None,
     min_positives: Any = None,
@@ -384,10 +390,12 @@ def sweep(
     level: Any = None,
     logits: Any = None,
     lower_is_better: Any = None,
+    lower_is_positive: Any = None,
     match: Any = None,
     metrics: Any = None,
     missing_as: Any = None,
     na_is_class: Any = None,
+    plot: Any = None,
     positive: Any = None,
     pred: Any = None,
     proba: Any = None,

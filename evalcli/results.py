@@ -118,14 +118,24 @@ def plain(value: Any) -> Any:
 
 
 @dataclass
+class CurveBin:
+    rows: float
+    low: float | None
+    high: float | None
+
+
+@dataclass
 class Curve:
     model: str
     kind: str
     area: float | None
     points: Any  # an array with a row (x, y) for each point
     break_even: float | None = None
-    chance: float | None = None  # the share of positives, for a PR curve
+    chance: float | None = None  # the share of positives, where a guide line needs it
     ece: float | None = None
+    bins: list[CurveBin] = field(default_factory=list)
+    legend: str = unlisted(default="")
+    density: Any = unlisted(default=None)
 
 
 @dataclass
@@ -143,6 +153,7 @@ class Group:
     intervals: dict[str, Interval] = field(default_factory=dict)
     excluded: bool = False
     items: int | None = None
+    positives: int | None = None
 
 
 @dataclass
@@ -173,7 +184,7 @@ class ScoreResult(Result):
     curves: list[Curve] = unlisted(default_factory=list)
     has_tags: bool = unlisted(default=False)
     plot: bool = unlisted(default=False)
-    lower_is_worse: bool = unlisted(default=True)  # for the first metric
+    worst_groups: list[int] = unlisted(default_factory=list)  # their places, from the worst by the first metric
 
 
 @dataclass
@@ -188,6 +199,7 @@ class CurveResult(Result):
     command = "curve"
     curves: list[Curve]
     dominance: list[Dominance]
+    figure: str | None = unlisted(default=None)  # the file that it was saved in
     verdicts: list[str] = unlisted(default_factory=list)
 
 
@@ -197,6 +209,8 @@ class SweepResult(Result):
     table: LongTable
     best: MetricValues | None
     break_even: float | None
+    shares: list[str] = unlisted(default_factory=list)  # the metrics that run from 0 to 1
+    plot: bool = unlisted(default=False)
 
 
 @dataclass
@@ -265,6 +279,7 @@ class CompareResult(Result):
     friedman: Friedman | None = None
     verdict: str = ""
     curves: list[Curve] = unlisted(default_factory=list)
+    leaders: dict[str, list[str]] = unlisted(default_factory=dict)  # for each metric, the models with the best value
     next_command: list[str] = unlisted(default_factory=list)
 
 
@@ -350,6 +365,8 @@ class RunResult(Result):
     filled: dict[str, int] = field(default_factory=dict)
     verdict: str = ""
     files: list[str] = field(default_factory=list)
+    leaders: dict[str, list[str]] = unlisted(default_factory=dict)
+    curves: list[Curve] = unlisted(default_factory=list)
     estimate: str = unlisted(default="")  # how the test values were formed
 
 

@@ -12,6 +12,7 @@ GRADES = ["1", "2", "5", "9"]
 BY_DISTANCE = ("kappa_linear", "kappa_quadratic")
 # Names that have two meanings elsewhere, and are refused.
 AMBIGUOUS = {"kappa_weighted", *(f"{it}_{by}" for it in ("accuracy", "error") for by in ("macro", "micro", "weighted"))}
+FOR_TWO = ("cost", "lr_pos", "lr_neg", "cal_slope", "cal_intercept", "oe")
 COSTS = {"cost_fp": 1, "cost_fn": 4}
 EXAMPLES = {"f<beta>": "f2", "top<k>_accuracy": "top2_accuracy", "pinball<q>": "pinball0.9", "p<q>": "p80"}
 OPTIONS = {"values": {"value": "x"}, "successes": {"value": "x"}, "retrieval": {"query": "q"}}
@@ -71,7 +72,7 @@ def entries(task):
     """Each metric name that the task takes, with its registry entry. A new metric joins in by itself."""
     found = {}
     for entry in list_metrics().metrics:
-        name = re.sub(r"(?<=[@^])k$", "1" if task == "successes" else "3", EXAMPLES.get(entry.name, entry.name))
+        name = re.sub(r"(?<=[@^])k(?=%?$)", "1" if task == "successes" else "3", EXAMPLES.get(entry.name, entry.name))
         if task == "multilabel" and entry.task in ("classes", "ranking"):
             found |= {
                 it: entry for it in (*OF_TAGS, "auc", "ap", "auc_micro", "ap[elm]") if re.match(f"{name}(_|\\[|$)", it)
@@ -87,7 +88,7 @@ def entries(task):
 def _fits(name, entry, task):
     if task == "graded":
         return name in BY_DISTANCE
-    if task == "multiclass" and name in ("cost", *BY_DISTANCE):
+    if task == "multiclass" and (name in (*FOR_TWO, *BY_DISTANCE) or "@" in name):
         return False
     if task in ("values", "successes"):
         return entry.task == "values" and name.startswith("pass") == (task == "successes")

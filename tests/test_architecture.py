@@ -11,7 +11,7 @@ from evalcli.metrics.record import metric
 from evalcli.tasks.registry import TASKS
 
 SHARED = {"errors", "limits", "text", "progress", "parallel", "arrays", "files", "options", "results"}
-ORDER = "metrics formats columns splitting engine tasks curves inference gates models evaluation report commands cli"
+ORDER = "metrics formats columns splitting engine tasks inference curves gates models evaluation report commands cli"
 LAYERS = [SHARED, *({name} for name in ORDER.split())]
 PACKAGE = ROOT / "evalcli"
 

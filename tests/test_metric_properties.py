@@ -17,7 +17,11 @@ each_counted_task = pytest.mark.parametrize("task", COUNTED)
 
 
 def scored(frame, task, with_points=True, **options):
-    return evalcli.score(frame, metrics=names(task, with_points), **COSTS, **OPTIONS.get(task, {}), **options)
+    # Weights have no unit, so they cannot count the top rows.
+    metrics = [
+        it for it in names(task, with_points) if not (task == "binary" and options.get("weight") and it.endswith("@3"))
+    ]
+    return evalcli.score(frame, metrics=metrics, **COSTS, **OPTIONS.get(task, {}), **options)
 
 
 def close(values):
@@ -64,7 +68,7 @@ def test_a_whole_weight_equals_repeated_rows(task, seed):
     # Between two values, a quantile goes by the effective number of rows, which weights do not raise.
     for name in {"median", "p80"} & set(repeated):
         assert weighted.pop(name) == pytest.approx(repeated.pop(name), rel=0.1)
-    assert weighted == close(repeated)
+    assert weighted == close({name: repeated[name] for name in weighted})
 
 
 @each_task
@@ -72,6 +76,8 @@ def test_values_stay_in_range_on_tiny_samples(task, seed):
     frame = predictions(task, seed).with_columns(g=pl.col("q") if task == "retrieval" else pl.int_range(pl.len()) // 3)
     groups = scored(frame, task, by="g", weight="w").groups
     for name, entry in entries(task).items():
+        if name not in groups[0].metrics:
+            continue
         values = [it.metrics[name] for it in groups if it.metrics[name] is not None]
         low, high = (
             bound if bound is not None else sign * np.inf for bound, sign in zip(entry.range, (-1, 1), strict=True)

@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 import pytest
+import statsmodels.api as sm
 from cases import AMBIGUOUS, CLASSES, COSTS, entries, predictions
 from conftest import FOUR_ROWS, write
 from scipy import special, stats
 from sklearn import metrics as sk
-from sklearn.calibration import calibration_curve
 from statsmodels.stats.weightstats import DescrStatsW
 
 import evalcli
@@ -29,13 +29,13 @@ def binned_gap(probability, happened, w):
     return sum(abs(np.sum((w * (probability - happened))[bins == it])) for it in range(10)) / w.sum()
 
 
-def precision_at_break_even(y, score, w):
-    room, hits = w[y == 1].sum(), 0
+def hits_in_top(y, score, w, room):
+    hits = 0
     for level in np.unique(score)[::-1]:
         here = score == level
         taken = min(room, w[here].sum())
         hits, room = hits + taken * w[here & (y == 1)].sum() / w[here].sum(), room - taken
-    return hits / w[y == 1].sum()
+    return hits
 
 
 def binary_references(y, score, w):
@@ -44,7 +44,17 @@ def binary_references(y, score, w):
     fpr, tpr, _ = sk.roc_curve(y, score, drop_intermediate=False, **by)
     precision, recall, _ = (it[:-1] for it in sk.precision_recall_curve(y, score, **by))
     macro_p, macro_r, _, _ = sk.precision_recall_fscore_support(y, pred, average="macro", **by)
+    log_odds, binomial = special.logit(score), {"family": sm.families.Binomial(), "freq_weights": w}
+    top = {"@3": 3, "@3%": 0.03 * w.sum()}
+    hits = {name: hits_in_top(y, score, w, rows) for name, rows in top.items()}
     return {
+        **{f"precision{name}": hits[name] / rows for name, rows in top.items()},
+        **{f"recall{name}": hits[name] / (tp + fn) for name in top},
+        **{f"lift{name}": hits[name] / rows / np.average(y, weights=w) for name, rows in top.items()},
+        **dict(zip(("lr_pos", "lr_neg"), sk.class_likelihood_ratios(y, pred, **by), strict=True)),
+        "cal_slope": sm.GLM(y, sm.add_constant(log_odds), **binomial).fit(tol=1e-14).params[1],
+        "cal_intercept": sm.GLM(y, np.ones(len(y)), offset=log_odds, **binomial).fit(tol=1e-14).params[0],
+        "oe": (tp + fn) / (w * score).sum(),
         "accuracy": sk.accuracy_score(y, pred, **by),
         "error": sk.zero_one_loss(y, pred, **by),
         "balanced_accuracy": sk.balanced_accuracy_score(y, pred, **by),
@@ -75,7 +85,7 @@ def binary_references(y, score, w):
         "gini": 2 * sk.roc_auc_score(y, score, **by) - 1,
         "ap": sk.average_precision_score(y, score, **by),
         "ap[0]": sk.average_precision_score(1 - y, -score, **by),
-        "bep": precision_at_break_even(y, score, w),
+        "bep": hits_in_top(y, score, w, tp + fn) / (tp + fn),
         "ks": np.abs(tpr - fpr).max(),
         "recall@fpr=0.2": tpr[fpr <= 0.2].max(),
         "sensitivity@specificity=0.9": tpr[fpr <= 0.1 + 1e-12].max(),
@@ -94,7 +104,12 @@ def test_binary(seed, weight):
     frame = predictions("binary", seed)
     expected = binary_references(frame["label"].to_numpy(), frame["score"].to_numpy(), weights(frame, weight))
     assert set(entries("binary")) <= set(expected), "a new metric needs a reference value here"
-    agree(frame, expected, weight, **COSTS)
+    agree(
+        frame,
+        {name: value for name, value in expected.items() if not (weight and name.endswith("@3"))},
+        weight,
+        **COSTS,
+    )
 
 
 @pytest.mark.parametrize(("seed", "weight"), [(0, None), (1, None), (2, "w")])
@@ -198,13 +213,6 @@ def test_ks_is_scipys_also_for_an_inverted_model():
     result = evalcli.score(frame, metrics="ks")
     assert result.metrics["ks"] == pytest.approx(stats.ks_2samp(*sides).statistic)
     assert "under 0.5" in result.notes[0]
-
-
-def test_calibration_curve_is_scikit_learns():
-    frame = predictions("binary", 1)
-    frequency, probability = calibration_curve(frame["label"], frame["score"], n_bins=10)
-    points = evalcli.curve(frame, kind="calibration").curves[0].points
-    assert points == pytest.approx(np.column_stack([probability, frequency]))
 
 
 def test_regression_far_from_zero_keeps_its_digits():

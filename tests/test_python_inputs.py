@@ -67,7 +67,7 @@ def test_a_result_prints_as_the_command_does(cli):
     page = result._repr_html_()
     assert ("&lt;b&gt;" in page, "<b>" in page, "<html" in page) == (True, False, False)
     rules = page.partition("<style>")[2].partition("</style>")[0].strip().splitlines()
-    assert all(rule.startswith(".evalcli ") for rule in rules)
+    assert all(rule.startswith((".evalcli ", "@media")) for rule in rules)
 
 
 def test_keywords_show_in_the_signature_and_the_help():

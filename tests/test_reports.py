@@ -90,7 +90,7 @@ def test_reports_are_written_when_a_gate_fails(cli):
     cases = ElementTree.parse("r.xml").findall("*/testcase")
     assert [(it.get("name"), it.find("failure") is not None) for it in cases] == [("f1 > 0.9", True), ("f1 > 0", False)]
     assert "FAIL" in Path("r.md").read_text().split("|")[0]
-    assert Path("r.html").read_text().count("<svg") == 2
+    assert Path("r.html").read_text().count("<svg") == 3
 
 
 def test_without_matplotlib_a_page_has_the_text_drawing_and_a_figure_names_the_extra(cli, monkeypatch):
@@ -113,7 +113,7 @@ def test_models_can_be_told_apart_without_colour(cli):
     drawing = (
         cli(f"curve {SAMPLES / 'old_preds.csv'} {SAMPLES / 'preds.csv'} --kind roc")
         .out.split("└")[0]
-        .split("recall")[1]
+        .split("true positive rate")[1]
     )
     assert "A" in drawing
     assert "B" in drawing

@@ -52,12 +52,13 @@ _COMMANDS = (
     ),
     Command(
         "curve",
-        "What do its ROC, PR and calibration curves look like?",
+        "What do its ROC, calibration, cost or residual curves look like?",
         "PREDS...",
         (1, math.inf),
         (
             "curve preds.csv",
             "curve old_preds.csv preds.csv --kind roc",
+            "curve preds.csv --kind cost,decision,gain",
             "curve preds.csv --kind calibration -o curve.svg",
         ),
     ),
@@ -91,7 +92,7 @@ _COMMANDS = (
         (1, math.inf),
         (
             "diagnose orders.csv",
-            "diagnose orders.csv --metrics log_loss --features country,device -o worst.csv",
+            "diagnose orders.csv --metrics log_loss -o worst.csv",
             "diagnose orders.csv --score score --score new_score",
         ),
     ),

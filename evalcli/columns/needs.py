@@ -13,6 +13,8 @@ class Needs(NamedTuple):
     whatever_there_is: bool = False  # for a default summary
     scores_if_any: bool = False  # for the curves on a page
     scores_only: bool = False  # for curves and sweeps, which set their own thresholds
+    or_values: bool = False  # but predicted values will do too
+    drawn_scores: bool = False  # classes without scores will not do
     probabilities: bool = False
     positive: bool = False
     thresholds: Sequence[float] = ()
@@ -34,7 +36,12 @@ class Needs(NamedTuple):
     @property
     def scores(self) -> bool:
         """Whether it cannot do without them."""
-        return self.scores_only or bool(self.thresholds) or any("score" in it.family.reads for it in self.measures)
+        return (
+            self.scores_only
+            or self.drawn_scores
+            or bool(self.thresholds)
+            or any("score" in it.family.reads for it in self.measures)
+        )
 
     @property
     def any_scores(self) -> bool:

@@ -48,9 +48,10 @@ def execute(sources: list[Any], options: CompareOptions) -> CompareResult:
     result, models = evaluate_compare(
         loaded, gated or parse_measures([loaded.task.comparison_metric(loaded.models)]), rules, options
     )
-    if wants_page(options.report) and loaded.truth.positive is not None and loaded.has_curves:
+    if wants_page(options.report) and loaded.lone_name:
+        kinds = loaded.curve_kinds()
         result.curves = [
-            curve for name, scores in models.items() for curve in curves_of(name, scores.pooled, ["roc", "pr"])
+            it for name, own in models.items() for it in curves_of(name, own.pooled, kinds, level=options.level)
         ]
     return finished(result, tables, options)
 

@@ -6,6 +6,8 @@ from evalcli.curves.kinds import KINDS
 from evalcli.errors import UsageError, require_extra
 from evalcli.evaluation.curves import evaluate_curves
 from evalcli.files import staged
+from evalcli.metrics.families import PROBABILITY, REGRESSION
+from evalcli.metrics.names import parse_measures
 from evalcli.options.commands import CurveOptions
 from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
@@ -15,7 +17,7 @@ from evalcli.tasks.loading import load_predictions, open_tables
 
 @with_keywords(CurveOptions)
 def curve(*predictions: Any, **arguments: Any) -> CurveResult:
-    """The ROC, PR or calibration curves of one or more models."""
+    """ROC, PR, calibration, cost, decision, gain or residual curves of one or more models."""
     return execute(each_model(predictions), resolve(CurveOptions, arguments))
 
 
@@ -23,18 +25,34 @@ def curve(*predictions: Any, **arguments: Any) -> CurveResult:
 def execute(sources: list[Any], options: CurveOptions) -> CurveResult:
     figure = options.output
     if figure:
-        if figure.suffix.lower() not in (".svg", ".png"):
-            raise UsageError(f"-o saves a figure, so {figure} must end in .svg or .png. For the points, use --report.")
+        if figure.suffix.lower() not in (".svg", ".png", ".pdf"):
+            raise UsageError(
+                f"-o saves a figure, so {figure} must end in .svg, .png or .pdf. For the points, use --report."
+            )
         require_extra("plots", "Saving a figure", "matplotlib")
+    needs = _needs(options)
     tables, truth = open_tables(sources, options)
     protect_inputs(options, [*tables, truth], outputs=[figure])
-    probabilities = any(KINDS[kind].needs_probabilities for kind in options.kind)
-    needs = Needs(scores_only=True, positive=True, probabilities=probabilities, by=options.by)
     result = evaluate_curves(load_predictions(tables, truth, options, needs), options)
     if figure:
         from evalcli.report.charts import charts_of
-        from evalcli.report.figure import figure_bytes
+        from evalcli.report.figure import chart_figure
 
         with staged(figure) as draft:
-            draft.write_bytes(figure_bytes(charts_of(result.curves), figure.suffix.lower()[1:]))
+            draft.write_bytes(chart_figure(charts_of(result.curves), figure.suffix.lower()[1:]))
+        result.figure = str(figure)
     return finished(result, tables, options)
+
+
+def _needs(options: CurveOptions) -> Needs:
+    families = {KINDS[kind].family for kind in options.kind}
+    if REGRESSION not in families:
+        probabilities = PROBABILITY in families
+        return Needs(
+            scores_only=True, or_values=not families, positive=True, probabilities=probabilities, by=options.by
+        )
+    if len(families) > 1:
+        raise UsageError(
+            "The kinds predicted and residual are for regression, and the others for classes. Choose one task."
+        )
+    return Needs(parse_measures(["mae"]), by=options.by)

@@ -29,6 +29,7 @@ from evalcli.options.keywords import with_keywords
 from evalcli.options.models import ModelSpec, parse_models
 from evalcli.options.resolve import resolve
 from evalcli.options.values import BEST, OWN
+from evalcli.report.formats import wants_page
 from evalcli.results import RunResult
 from evalcli.splitting.schemes import check_scheme, make_split
 from evalcli.tasks.binary import positive_needed
@@ -114,6 +115,8 @@ def _experiment(
         data.notes + split_notes(split, data.population, options) + on_identical_rows(split, data.row_hashes())
     )
     result.notes += [f"{it.spec.name} warned: {it.learner.warnings[0]}" for it in contestants if it.learner.warnings]
+    if wants_page(options.report):
+        result.curves = judge.curves({name: own.tests for name, own in trained.items()})
     if options.out:
         tables = {
             name: held_out_table(judge.held_out(name, own.tests), own.tested_rows, data, rounds)

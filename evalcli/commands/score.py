@@ -2,7 +2,7 @@ from typing import Any
 
 from evalcli.columns.needs import Needs
 from evalcli.commands.common import check_slice_sizes, finished, one_model_only, protect_inputs, undefined_is_nan
-from evalcli.curves.kinds import curves_of
+from evalcli.errors import UsageError
 from evalcli.evaluation.score import evaluate_score
 from evalcli.gates.baseline import Baseline
 from evalcli.gates.checking import needing_intervals
@@ -33,20 +33,25 @@ def execute(sources: list[Any], options: ScoreOptions) -> ScoreResult:
     protect_inputs(options, [*tables, truth], [options.baseline])
     draws = options.plot or wants_page(options.report)
     needs = Needs(
-        with_gated(asked, rules) + parse_measures(["ap"] if options.plot else []),
+        with_gated(asked, rules),
         whatever_there_is=not asked,
         scores_if_any=draws,
+        drawn_scores=options.plot,
         thresholds=options.threshold,
         by=options.by,
         cluster=options.cluster,
         independent_rows=options.ci or bool(needing_intervals(rules)),
-        positive=bool(options.min_positives),
+        positive=bool(options.min_positives or options.plot),
     )
     loaded = load_predictions(tables, truth, options, needs)
     result, scores = evaluate_score(loaded, asked, rules, baseline, options)
-    if draws and loaded.has_curves:
-        name = "" if loaded.truth.positive is None else loaded.models[0].name
-        result.curves = curves_of(name, scores.pooled, ["roc", "pr"])
+    if options.plot and not loaded.curve_kinds():
+        raise UsageError("--plot draws scores of classes or predicted values, and these rows have neither.")
+    if draws:
+        from evalcli.curves.kinds import curves_of
+
+        kinds = loaded.curve_kinds() if wants_page(options.report) else loaded.task.curves
+        result.curves = curves_of(loaded.lone_name, scores.pooled, kinds, level=options.level)
     result.plot = options.plot
     return finished(result, tables, options)
 

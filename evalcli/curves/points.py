@@ -1,4 +1,4 @@
-"""The points of ROC, precision-recall and calibration curves, and whether one curve encloses another."""
+"""The points of the curves that come from a ranking, and whether one curve encloses another."""
 
 from collections.abc import Callable
 
@@ -6,20 +6,31 @@ import numpy as np
 
 from evalcli.arrays import Array
 from evalcli.engine.ranked import RankedTally
-from evalcli.engine.rows import RowTally
-from evalcli.metrics.probability import CALIBRATION_BINS, calibration_bin
 from evalcli.metrics.ranking import TOLERANCE
+from evalcli.metrics.tallies import Steps
 
 NO_POINTS = np.empty((0, 2))
+_FEW_POINTS = 2000
 
 
 def roc_points(tally: RankedTally) -> Array:
-    """(fpr, recall) before and after each step. Joined by straight lines, they are the whole curve."""
-    if not tally.positives[0] or not tally.negatives[0]:
+    if not tally.negatives[0]:
         return NO_POINTS
-    after_x, after_y = tally.each(lambda s: s.fp / s.negatives), tally.each(lambda s: s.tp / s.positives)
+    return _recall_against(tally, lambda s: (s.fp - s.tied) / s.negatives, lambda s: s.fp / s.negatives)
+
+
+def gain_points(tally: RankedTally) -> Array:
+    total = tally.positives + tally.negatives
+    return _recall_against(tally, lambda s: (s.tp - s.hits + s.fp - s.tied) / total, lambda s: (s.tp + s.fp) / total)
+
+
+def _recall_against(tally: RankedTally, before: Callable[[Steps], Array], after: Callable[[Steps], Array]) -> Array:
+    """A point before and after each step. Joined by straight lines, they are the whole curve."""
+    if not tally.positives[0]:
+        return NO_POINTS
+    after_x, after_y = tally.each(after), tally.each(lambda s: s.tp / s.positives)
     x, y = np.ones(2 * len(after_x) + 2), np.ones(2 * len(after_x) + 2)
-    x[0], x[1:-1:2], x[2:-1:2] = 0, tally.each(lambda s: (s.fp - s.tied) / s.negatives), after_x
+    x[0], x[1:-1:2], x[2:-1:2] = 0, tally.each(before), after_x
     y[:2], y[2:-1:2], y[3::2] = 0, after_y, after_y
     moves = np.append(True, (x[1:] != x[:-1]) | (y[1:] != y[:-1]))
     return np.column_stack([x.compress(moves), y.compress(moves)])
@@ -37,13 +48,48 @@ def pr_points(tally: RankedTally) -> Array:
     return np.column_stack([np.append(0, recall), np.append(precision[0], precision)])
 
 
-def calibration_points(rows: RowTally) -> Array:
-    """(mean probability, frequency) in each bin that has rows."""
-    share, probability, frequency = (
-        rows.binned(term, calibration_bin, CALIBRATION_BINS)[0]
-        for term in (lambda c: np.ones(len(c.label)), lambda c: c.forecast[0], lambda c: c.forecast[1])
-    )
-    return np.column_stack([probability / share, frequency / share])[share > 0]
+def cost_points(tally: RankedTally) -> Array:
+    """A threshold costs fpr (1 - x) + fnr x. The lowest lines are those of the corners of the ROC curve's hull."""
+    if not tally.positives[0] or not tally.negatives[0]:
+        return NO_POINTS
+    rates = (tally.each(lambda s: s.fp / s.negatives), tally.each(lambda s: s.tp / s.positives))
+    fpr, tpr = _hull(*(np.concatenate([[0], it, [1]]) for it in rates))
+    x = np.diff(fpr) / (np.diff(fpr) + np.diff(tpr))
+    is_inside = (x > 0) & (x < 1)
+    return np.vstack([[0, 0], np.column_stack([x, fpr[1:] * (1 - x) + (1 - tpr[1:]) * x])[is_inside], [1, 0]])
+
+
+def _hull(x: Array, y: Array) -> tuple[Array, Array]:
+    """The upper hull of rising points. Those under the hull of a few of them cannot be on it."""
+    if len(x) > _FEW_POINTS:
+        is_kept = np.zeros(len(x), bool)
+        is_kept[::16] = is_kept[-1] = True
+        corners = _hull(x[is_kept], y[is_kept])
+        is_kept = y >= np.interp(x, *corners)
+        is_kept[0] = is_kept[-1] = True
+        x, y = x[is_kept], y[is_kept]
+    hull: list[tuple[float, float]] = []
+    for point in zip(x.tolist(), y.tolist(), strict=True):
+        while len(hull) > 1 and _is_not_above(hull[-2], hull[-1], point):
+            hull.pop()
+        hull.append(point)
+    corner_x, corner_y = np.array(hull).T
+    return corner_x, corner_y
+
+
+def _is_not_above(start: tuple[float, float], middle: tuple[float, float], end: tuple[float, float]) -> bool:
+    return (middle[1] - start[1]) * (end[0] - start[0]) <= (end[1] - start[1]) * (middle[0] - start[0])
+
+
+def decision_points(tally: RankedTally, logits: bool) -> Array:
+    risk = np.arange(99, 0, -1) / 100
+    counts = tally.at(np.log(risk / (1 - risk)) if logits else risk)
+    benefit = (counts.tp - counts.fp * risk / (1 - risk)) / (tally.positives + tally.negatives)
+    return np.column_stack([risk, benefit])[::-1]
+
+
+def cost_lead(one: Array, other: Array) -> Array:
+    return np.interp(one[:, 0], *other.T) - one[:, 1]
 
 
 def encloses(lead: Callable[[Array, Array], Array], one: Array, other: Array) -> int | None:

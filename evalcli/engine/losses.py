@@ -60,4 +60,4 @@ def wrongness(tallies: Tallies, threshold: float | None) -> Array | None:
         return -np.take_along_axis(predictions.array("proba"), label[:, None].astype(np.intp), 1)[:, 0]
     if threshold is None:
         threshold = 0.0 if predictions.logits else 0.5
-    return (predictions.array("score") - threshold) * np.where(label == predictions.positive, -1, 1)
+    return (predictions.array("score") - predictions.sign * threshold) * np.where(label == predictions.positive, -1, 1)

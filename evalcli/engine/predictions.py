@@ -36,6 +36,7 @@ class Predictions:
     positive: int | None = None  # None if no class is singled out, so that metrics of one class are averaged
     groups: int = 1
     logits: bool = False
+    sign: int = 1  # -1 if "score" is minus the user's, as thresholds then are inside the engine
     _arrays: dict[str, Array | None] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -76,8 +77,8 @@ class Predictions:
         return query.collect(engine="in-memory" if self.size <= CHUNK_ROWS else "streaming")
 
     def at_threshold(self, threshold: float) -> "Predictions":
-        """With the classes that a threshold on the scores predicts."""
-        is_positive = pl.col("score") >= threshold
+        """With the classes that a threshold on the user's scores predicts."""
+        is_positive = pl.col("score") >= self.sign * threshold
         return self.with_columns(pred=(is_positive if self.positive == 1 else ~is_positive).cast(pl.UInt8))
 
     def array(self, role: str) -> Any:

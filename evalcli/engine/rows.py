@@ -12,7 +12,7 @@ from evalcli.engine.ranked import RankedTally, Ranking
 from evalcli.engine.sides import part_rows
 from evalcli.engine.sums import added, largest_by, nested, spread, sum_by
 from evalcli.metrics.ranking import TOLERANCE
-from evalcli.metrics.tallies import Term
+from evalcli.metrics.tallies import Chunk, Term
 from evalcli.parallel import in_parallel
 
 
@@ -54,6 +54,11 @@ class RowChunk:
             return self.proba.max(1), self.proba.argmax(1) == self.label
         score = self.column("score")
         return sigmoid(score) if self._logits else score, self.label == self._positive
+
+    @cached_property
+    def log_odds(self) -> Array:
+        score = self.column("score")
+        return score if self._logits else np.log(score / (1 - score))
 
     def spread(self, values: Array) -> Array:
         return spread(values, self.group)
@@ -110,6 +115,12 @@ class RowTally:
             sums = added(self._over_chunks(lambda c: sum_by(c.group, c.weighted(term(c)), self._groups)))
             self._means[term] = sums / self.totals
         return self._means[term]
+
+    def means(self, terms: Callable[[Chunk], list[Array]]) -> Array:
+        def of_chunk(c: RowChunk) -> Array:
+            return np.array([sum_by(c.group, c.weighted(it), self._groups) for it in terms(c)])
+
+        return added(self._over_chunks(of_chunk)) / self.totals
 
     def largest(self, term: Term) -> Array:
         def of_chunk(c: RowChunk) -> Array:

@@ -256,8 +256,8 @@ class Tallies:
             return None
         reaches = tally.each(lambda steps: merit_within_bound(measure, steps)) >= best - TOLERANCE * abs(best)
         if reaches.any():
-            return float(tally.step_thresholds()[reaches.argmax()]) + 0.0
-        return float(np.nextafter(tally.score_range[1], np.inf))
+            return self.predictions.sign * float(tally.step_thresholds()[reaches.argmax()]) + 0.0
+        return self.predictions.sign * float(np.nextafter(tally.score_range[1], np.inf))
 
 
 _FROM_TALLY: dict[str, Callable[[Tallies, Measure], Array]] = {

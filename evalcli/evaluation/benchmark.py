@@ -25,6 +25,8 @@ def evaluate_results(
     """The values have a row for each data set and a column for each model."""
     models = [ModelScores(name, {METRIC: float(mean)}) for name, mean in zip(names, values.mean(0), strict=True)]
     result = CompareResult(models=models, comparisons=[], rows=len(values), dropped=dropped)
+    best = (min if options.lower_is_better else max)(values.mean(0))
+    result.leaders = {METRIC: [it.name for it in models if it.metrics[METRIC] == best]}
     (_two_models if len(names) == 2 else _many_models)(result, names, values, options)
     if len(values) < _FEW_DATASETS:
         result.notes.append(f"With only {len(values)} data sets, these tests can hardly show a difference.")

@@ -20,9 +20,10 @@ def _on_direction(scores: Scores, name: str) -> list[str]:
         return []
     if not scores.pooled.value(parse_measure("auc"))[0] < 0.5:
         return []
+    side = "higher" if own.sign > 0 else "lower"
     return [
-        f"The AUC{f' of {name}' if name else ''} is under 0.5: higher scores go with "
-        f"{own.classes[1 - own.positive]}, not {own.classes[own.positive]}. Check --positive and --score."
+        f"The AUC{f' of {name}' if name else ''} is under 0.5: {side} scores go with {own.classes[1 - own.positive]}, "
+        f"not {own.classes[own.positive]}. Check --positive, --score and --lower-is-positive."
     ]
 
 

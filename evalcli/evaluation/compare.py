@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from evalcli.errors import UsageError
 from evalcli.evaluation.cautions import cautions
-from evalcli.evaluation.comparisons import FoldDesign, compare_models, fold_design, mean_value
+from evalcli.evaluation.comparisons import FoldDesign, compare_models, fold_design, leaders, mean_value
 from evalcli.evaluation.next_step import diagnose_command
 from evalcli.evaluation.settings import inference_settings, input_settings, signed, slice_settings
 from evalcli.evaluation.verdict import verdict
@@ -32,8 +32,11 @@ def evaluate_compare(
         if not rounds:
             scores.add_intervals(scores.measures, options)
         values = {text: mean_value(scores, text, rounds) for text in scores.measures}
-        result.models.append(ModelScores(name, values, scores.intervals, scores.groups()))
+        result.models.append(
+            ModelScores(name, values, scores.intervals, scores.groups(loaded.truth.positive is not None))
+        )
         result.notes += ([] if rounds else cautions(scores, name)) + _on_undefined(result.models[-1], scores)
+    result.leaders = leaders({it.name: it.metrics for it in result.models}, measures)
     result.notes += _on_slices_passed_over(result) + checking.notes_on(rules)
     evidence = "These items" if loaded.items else "These rows"
     result.verdict = verdict(result.comparisons, options.level, "These folds" if rounds else evidence)

@@ -1,7 +1,7 @@
 """Models against a baseline, by the tests that suit the design."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from evalcli.inference.scores import Scores
 from evalcli.metrics.ranking import TOLERANCE
 from evalcli.metrics.record import Measure
 from evalcli.options.shared import Inference
-from evalcli.results import Comparison, SliceComparison, number
+from evalcli.results import Comparison, MetricValues, SliceComparison, number
 
 
 class FoldDesign(NamedTuple):
@@ -87,6 +87,17 @@ def _slices(whole: Comparison, baseline: Scores, outcomes: list[TestResult]) -> 
     return slices
 
 
+def leaders(values: Mapping[str, MetricValues], measures: Iterable[Measure]) -> dict[str, list[str]]:
+    """For each metric, the models with the best value."""
+    found = {}
+    for measure in measures:
+        merits = {
+            name: measure.merit(own[measure.text]) for name, own in values.items() if own[measure.text] is not None
+        }
+        found[measure.text] = [name for name, merit in merits.items() if merit == max(merits.values())]
+    return found
+
+
 def mean_value(scores: Scores, text: str, rounds: FoldDesign | None) -> float | None:
     """The mean over rounds, or else the pooled value."""
     return scores.across(text).mean if rounds else scores.values[text]
@@ -98,9 +109,10 @@ def _over_folds(models: Mapping[str, Scores], rounds: FoldDesign, level: float) 
     def tested(text: str, model: Scores) -> TestResult:
         before, after = baseline.group_values[text], model.group_values[text]
         outcome = fold_test(before, after, rounds.test_to_train, level)
-        if baseline.measures[text].metric.direction != "zero":
+        if (ideal := baseline.measures[text].metric.ideal) is None:
             return outcome
-        # Turned so that both means are positive, the values differ by the difference in their distance from 0.
+        # Turned so that both means are positive, the values differ by the difference in their distance from the ideal.
+        before, after = before - ideal, after - ideal
         turned = fold_test(before * np.sign(before.mean()), after * np.sign(after.mean()), rounds.test_to_train, level)
         return outcome._replace(merit_p=turned.p)
 

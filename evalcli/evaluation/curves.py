@@ -19,10 +19,14 @@ _MOST_COMPARED = 30
 
 
 def evaluate_curves(loaded: PredictionSet, options: CurveOptions) -> CurveResult:
-    kinds = list(dict.fromkeys(options.kind))
-    per_model = len(loaded.truth.names) if loaded.truth.positive is None else 1
+    kinds = list(dict.fromkeys(options.kind or loaded.task.curves))
+    per_model = 1 if loaded.lone_name else len(loaded.truth.names)
     limits.check(len(loaded.models) * max(len(loaded.group_keys), 1) * per_model, limits.CURVES, "curves of a kind")
-    found = [curve for name, own in _subjects(loaded) for curve in curves_of(name, Tallies(own), kinds)]
+    found = [
+        curve
+        for name, own in _subjects(loaded)
+        for curve in curves_of(name, Tallies(own), kinds, options.bins, options.level)
+    ]
     result = CurveResult(curves=sorted(found, key=lambda curve: kinds.index(curve.kind)), dominance=[])
     for kind in KINDS:
         _add_dominance(result, kind, [curve for curve in found if curve.kind == kind and len(curve.points)])
@@ -32,14 +36,15 @@ def evaluate_curves(loaded: PredictionSet, options: CurveOptions) -> CurveResult
     for curve in found:
         if curve.kind == "roc" and curve.area is not None and curve.area < 0.5:
             result.notes.append(f"The AUC of {curve.model} is under 0.5. Check --positive and --score.")
-    return signed(result, input_settings(loaded, options), loaded)
+    settings = input_settings(loaded, options) | ({"bins": options.bins} if any(it.bins for it in found) else {})
+    return signed(result, settings | ({"level": options.level} if "calibration" in kinds else {}), loaded)
 
 
 def _subjects(loaded: PredictionSet) -> Iterator[tuple[str, Predictions]]:
     several = len(loaded.models) > 1
     for model in loaded.models:
         if not loaded.group_keys:
-            yield model.name if several or loaded.truth.positive is not None else "", model.predictions
+            yield model.name if several else loaded.lone_name, model.predictions
         for key, own in zip(loaded.group_keys, each_group(model.predictions), strict=False):
             yield f"{model.name}: {key_text(key)}" if several else key_text(key), own
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from evalcli.arrays import Array
 from evalcli.columns.checked import source_row
@@ -147,6 +148,7 @@ def _worst_rows(loaded: PredictionSet, places: Array, losses: Array) -> list[Wor
     table, predictions = loaded.shared.model_tables[-1], loaded.models[-1].predictions
     checked = loaded.checked.frame.gather(places).collect()
     outputs = predictions.rows.select(predictions.columns("label", "pred", "score") or "*").gather(places).collect()
+    outputs = outputs.with_columns(pl.col("score") * predictions.sign) if "score" in outputs else outputs
     positions = table.positions(checked[source_row(table)].to_list())
 
     def shown(role: str, row: int) -> Any:

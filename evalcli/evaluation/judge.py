@@ -1,11 +1,12 @@
 """Scoring what trained models predict, for tuning and for the result of `run`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from evalcli.curves.kinds import curves_of
 from evalcli.engine.predictions import Predictions
 from evalcli.engine.tallies import Tallies
 from evalcli.errors import UsageError
@@ -16,8 +17,8 @@ from evalcli.metrics.record import Measure
 from evalcli.models.learner import Predicted
 from evalcli.models.training import Tested
 from evalcli.models.training_table import TrainingTable
-from evalcli.results import MetricValues
-from evalcli.tasks.record import Model
+from evalcli.results import Curve, MetricValues
+from evalcli.tasks.record import Model, curve_kinds
 
 
 class Judge:
@@ -26,9 +27,13 @@ class Judge:
     def __init__(self, training: TrainingTable, defaults: list[Measure], required: list[Measure]) -> None:
         self.training, self.defaults, self.required = training, defaults, required
 
-    def _judged(self, name: str, tested: Tested) -> tuple[Predictions, list[Measure]]:
+    def _model(self, name: str, tested: Tested) -> Model:
         model = Model(name, self.training.predictions(tested.rows, **tested.predicted._asdict()))
         self.training.task.complete_trained(model, self.training.truth)
+        return model
+
+    def _judged(self, name: str, tested: Tested) -> tuple[Predictions, list[Measure]]:
+        model = self._model(name, tested)
 
         def allows(it: Measure) -> bool:
             return model.predictions.has(*it.family.reads) and (it.family is not PROBABILITY or model.has_probabilities)
@@ -46,20 +51,16 @@ class Judge:
     def values(self, name: str, tested: Tested) -> MetricValues:
         return Scores(*self._judged(name, tested)).values
 
-    def _scored(self, name: str, tested: Tested) -> Predictions:
-        # Until it is cut, a model with scores alone has no classes for the required measures.
-        return Judge(self.training, [], [])._judged(name, tested)[0]
-
     def cut(self, name: str, tested: Tested, threshold: float | None) -> Tested:
         if threshold is None:
             return tested
-        if not (scored := self._scored(name, tested)).has("score"):
+        if not (scored := self._model(name, tested).predictions).has("score"):
             raise UsageError(f"The model {name} gives no scores to cut. Give it the 'threshold' own.")
         pred = scored.at_threshold(threshold).array("pred")
         return tested._replace(predicted=tested.predicted._replace(pred=pred))
 
     def best_threshold(self, name: str, folds: Sequence[Tested]) -> float | None:
-        if not (scored := self._scored(name, _joined(folds))).has("score"):
+        if not (scored := self._model(name, _joined(folds)).predictions).has("score"):
             return None
         goal = next(filter(is_swept, [*self.defaults, *self.required]))
         threshold = ThresholdSearch(Tallies(scored)).best(goal, [])
@@ -71,6 +72,13 @@ class Judge:
         """All of a model's test predictions, with a group for each round."""
         group = pl.Series(np.repeat(np.arange(len(rounds)), [len(it.rows) for it in rounds]))
         return replace(self._judged(name, _joined(rounds))[0].with_columns(group=group), groups=len(rounds))
+
+    def curves(self, tests: Mapping[str, Sequence[Tested]]) -> list[Curve]:
+        """Of each model's test predictions, pooled. With many classes they would be too many."""
+        task, truth = self.training.task, self.training.truth
+        models = [self._model(name, _joined(rounds)) for name, rounds in tests.items()]
+        kinds = [] if truth.classes and truth.positive is None else curve_kinds(task, truth, models)
+        return [curve for it in models for curve in curves_of(it.name, Tallies(it.predictions), kinds)]
 
     def measures_for(self, models: Sequence[Predictions]) -> list[Measure]:
         """Of the defaults, the first that can rank these models, and the last."""

@@ -11,7 +11,7 @@ from evalcli.errors import UsageError
 from evalcli.evaluation import summary
 from evalcli.evaluation.cautions import on_few_clusters
 from evalcli.evaluation.compare import gate_finder
-from evalcli.evaluation.comparisons import FoldDesign, compare_models, fold_design, mean_value
+from evalcli.evaluation.comparisons import FoldDesign, compare_models, fold_design, leaders, mean_value
 from evalcli.evaluation.judge import Judge
 from evalcli.evaluation.settings import inference_settings, signed
 from evalcli.evaluation.verdict import verdict
@@ -61,6 +61,7 @@ def evaluate_run(
     comparisons = compare_models(models, design, options)
     result = RunResult(models=listed, comparisons=comparisons, winner=winner.name, winner_test=expected)
     result.rows, result.dropped = len(judge.training.label.values), judge.training.dropped
+    result.leaders = leaders({it.name: it.test for it in listed}, measures)
     result.no_skill = _no_skill(judge.training, models[winner.name])
     result.estimate = _estimate(options, len(rounds))
     result.notes = _notes(result, measures, options) + on_few_clusters(models[winner.name])

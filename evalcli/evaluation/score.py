@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from evalcli.evaluation import summary
 from evalcli.evaluation.cautions import cautions
 from evalcli.evaluation.settings import inference_settings, input_settings, signed, slice_settings
@@ -36,7 +38,7 @@ def evaluate_score(
     if with_intervals := list(scores.measures) if options.ci else checking.needing_intervals(rules):
         scores.add_intervals(with_intervals, options, in_groups=options.ci)
     if scores.keys:
-        _add_groups(result, scores, options)
+        _add_groups(result, scores, loaded.truth.positive is not None, options)
     result.intervals = scores.intervals
     result.notes += cautions(scores) + checking.notes_on(rules)
     signed(result, input_settings(loaded, options) | _own_settings(scores, options), loaded)
@@ -61,10 +63,13 @@ def _add_classes(result: ScoreResult, scores: Scores) -> None:
         result.class_counts = {name: int(count) for name, count in zip(classes, counts, strict=True)}
 
 
-def _add_groups(result: ScoreResult, scores: Scores, options: ScoreOptions) -> None:
+def _add_groups(result: ScoreResult, scores: Scores, has_positive: bool, options: ScoreOptions) -> None:
     scores.exclude_groups(options.min_rows, options.min_positives)
-    result.groups = scores.groups()
-    result.lower_is_worse = next(iter(scores.measures.values())).metric.direction == "higher"
+    result.groups = scores.groups(has_positive)
+    text, first = next(iter(scores.measures.items()))
+    result.worst_groups = np.argsort(
+        np.where(scores.included, first.merit(scores.group_values[text]), np.nan), kind="stable"
+    ).tolist()
     result.across = {text: scores.across(text) for text in scores.measures}
     result.excluded = [group.key for group in result.groups if group.excluded]
     if result.excluded:

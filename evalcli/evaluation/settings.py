@@ -39,6 +39,7 @@ def input_settings(loaded: "PredictionSet", options: object) -> dict[str, Any]:
             "tags",
             "gain",
             "lower_is_better",
+            "lower_is_positive",
         )
     }
     given = {"logits": _one_or_each([model.columns.get("logits") for model in models])} | given

@@ -32,10 +32,11 @@ def evaluate_sweep(
     result = SweepResult(
         table=sweep.table(sweep.grid(options), measures), best=None, break_even=number(bep(sweep.ranked)[0])
     )
+    result.shares, result.plot = [it.text for it in measures if it.metric.range == (0, 1)], options.plot
     if threshold is not None:
         row = sweep.table(np.array([threshold]), measures)
         best: MetricValues = {it.text: reported(it, row[it.text][0]) for it in measures}
-        result.best = {"threshold": threshold} | best
+        result.best = {"threshold": sweep.sign * threshold + 0.0} | best
         result.notes.append(_FLATTERY)
     elif not constraints:
         result.notes.append(f"{goal.text} is undefined at every threshold: {goal.undefined}.")
@@ -64,7 +65,7 @@ def _add_gates(
         (measure,), at = loaded.bound(with_gated([], [rule])), np.array([threshold])
         if rule.field and has_formula_for_bounds(measure, options):
             return checking.read_value(rule, number(sweep.reading(rule, sweep.ranked.at(at), at)[0]))
-        scores = Scores(loaded.models[0].predictions.at_threshold(threshold), [measure])
+        scores = Scores(loaded.models[0].predictions.at_threshold(sweep.sign * threshold), [measure])
         if rule.field:
             scores.add_intervals([rule.name], options.changed(level=sweep.level_for(measure)))
         return checking.read_scores(rule, scores)

@@ -12,7 +12,7 @@ from evalcli.gates.rules import INTERVAL_FIELDS, Rule
 from evalcli.inference.formulas import level_for_a_search, wilson
 from evalcli.inference.intervals import share_and_trials
 from evalcli.metrics.families import CLASSES
-from evalcli.metrics.ranking import MONOTONE, TOLERANCE
+from evalcli.metrics.ranking import MONOTONE, NEEDS_AN_ALARM, TOLERANCE
 from evalcli.metrics.record import Measure
 from evalcli.metrics.tallies import ConfusionCounts
 from evalcli.options.commands import SweepOptions
@@ -27,11 +27,11 @@ def is_swept(measure: Measure) -> bool:
 
 
 class ThresholdSearch:
-    """Thresholds run from high to low here, as the ranked tally has them."""
+    """Thresholds run from high to low here, as the ranked tally has them. Only tables have the user's sign."""
 
     def __init__(self, tallies: Tallies, level: float = 0.95) -> None:
         self.tallies, self.level = tallies, level
-        self.ranked = tallies.ranked()
+        self.ranked, self.sign = tallies.ranked(), tallies.predictions.sign
 
     @cached_property
     def _all_scores(self) -> Array:
@@ -44,11 +44,11 @@ class ThresholdSearch:
         if options.all:
             return self._all_scores
         if options.thresholds:
-            return np.unique(options.thresholds)[::-1]
+            return np.unique(np.multiply(options.thresholds, self.sign))[::-1]
         steps = np.array([float(options.step * Decimal(place)) for place in range(int(1 / options.step) + 1)])
-        lowest, highest = self.ranked.score_range
+        lowest, highest = sorted(self.sign * it for it in self.ranked.score_range)
         if lowest >= 0 and highest <= 1 and not options.logits:
-            return steps[::-1]
+            return np.sort(self.sign * steps)[::-1]
         return np.unique(self._quantiles(steps))[::-1]
 
     def _quantiles(self, shares: Array) -> Array:
@@ -71,10 +71,10 @@ class ThresholdSearch:
         def fill(rows: slice) -> None:
             counts = self.ranked.at(thresholds[rows])
             for measure in measures:
-                columns[measure.text][::-1][rows] = measure.formula(counts)
+                columns[measure.text][:: -self.sign][rows] = measure.formula(counts)
 
         map_chunks(fill, len(thresholds))
-        return LongTable({"threshold": thresholds[::-1] + 0.0} | columns)
+        return LongTable({"threshold": self.sign * thresholds[:: -self.sign] + 0.0} | columns)
 
     def best(self, goal: Measure, constraints: Sequence[Rule]) -> float | None:
         """Ties go to the highest threshold."""
@@ -86,7 +86,7 @@ class ThresholdSearch:
                 merit = np.where(rule.holds(self.reading(rule, counts, thresholds)), merit, np.nan)
             return thresholds, merit
 
-        batches = self._candidates(constraints)
+        batches = self._candidates(goal, constraints)
         tops = np.array(list(in_parallel(lambda batch: np.fmax.reduce(judged(batch)[1], initial=np.nan), batches)))
         if np.isnan(top := np.fmax.reduce(tops)):
             return None
@@ -94,14 +94,15 @@ class ThresholdSearch:
         thresholds, merit = judged(batches[(tops >= enough).argmax()])
         return float(thresholds[(merit >= enough).argmax()]) + 0.0
 
-    def _candidates(self, constraints: Sequence[Rule]) -> list[_Batch]:
+    def _candidates(self, goal: Measure, constraints: Sequence[Rule]) -> list[_Batch]:
         """Lowering the threshold to a negative's score only adds false positives. So the positives' scores and the
         highest score are enough, unless a constraint asks for a metric to be bad or rests on an interval."""
 
         def at(thresholds: Array) -> tuple[Array, ConfusionCounts]:
             return thresholds, self.ranked.at(thresholds)
 
-        if all(
+        names = {it.metric.name for it in (goal, *(rule.measure for rule in constraints)) if it}
+        if NEEDS_AN_ALARM not in names and all(
             not it.field and it.measure and it.is_floor == (it.measure.metric.direction == "higher")
             for it in constraints
         ):

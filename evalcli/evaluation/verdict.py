@@ -31,7 +31,7 @@ def _on_winner(chosen: Comparison, sure: list[Comparison], level: float) -> str:
     against = [it.metric for it in sure if it.model == chosen.model and it.better != chosen.better]
     but = f", but loses on {', '.join(against)}" if against else ""
     record = REGISTRY.get(chosen.metric.lower())
-    by = ", which differs by" if record and record.direction == "zero" else " by"
+    by = ", which differs by" if record and record.ideal is not None else " by"
     amount = f"{rounded(abs(chosen.diff))} ({surety(chosen, level, flip=chosen.diff < 0)})"
     return f"{chosen.better} beats {loser} on {chosen.metric}{by} {amount}{but}."
 

@@ -61,6 +61,8 @@ def _without_resampling(tallies: Tallies, measure: Measure, options: Inference) 
         found = [*_of_quantile(tallies, measure, options.level)]
     elif is_plain and method == "wilson":
         found = [*_listed(_wilson(tallies, measure, options.level), "wilson")]
+    elif is_plain and method == "wald" and not predictions.has("weight"):
+        found = [*_listed(_sandwich(tallies, measure, options.level), "wald")]
     elif is_plain and method != "bootstrap" and not predictions.has("weight"):
         found = [*(_auc if method == "delong" else _ap)(tallies, measure, options)]
     reasons = np.where(np.isnan(tallies.value(measure)), measure.undefined, "").astype(object)
@@ -105,6 +107,17 @@ def _wilson(tallies: Tallies, measure: Measure, level: float) -> formulas.Ends:
         counts = tallies.confusion_for(measure), squared.confusion_for(measure)
         return formulas.wilson(*share_and_trials(measure, *counts), level)
     return formulas.wilson(tallies.value(measure), tallies.totals**2 / squared.totals, level)
+
+
+def _sandwich(tallies: Tallies, measure: Measure, level: float) -> formulas.Ends:
+    """A ratio's interval is made on the log scale."""
+    assert measure.metric.variance is not None
+    value, rows = tallies.value(measure), tallies.rows(measure.family)
+    variance = measure.metric.variance(rows, **dict(measure.arguments)) / (rows.totals - 1)
+    reach = formulas.normal_quantile(level) * np.sqrt(variance)
+    if measure.metric.range[0] == 0:
+        return value * np.exp(-reach / value), value * np.exp(reach / value)
+    return value - reach, value + reach
 
 
 def _ap(tallies: Tallies, measure: Measure, options: Inference) -> list[Interval]:

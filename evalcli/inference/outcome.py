@@ -18,7 +18,7 @@ class TestResult(NamedTuple):
     high: float = NAN
     statistic: float = NAN
     p: float = NAN
-    # Where nearer to 0 is better, a sure difference in the values need not be one in merit. This is the p of that.
+    # Where nearer to an ideal is better, a sure difference in value need not be one in merit. This is the p of that.
     merit_p: float = 0.0
 
 

@@ -107,7 +107,7 @@ def _tested(measure: Measure, diff: float, values: Resampled, differing: float, 
         # With the same difference in every resample, only the sign test is left.
         return TestResult(_BOOTSTRAP, diff, p=1.0 if abs(diff) <= TOLERANCE else 2.0 ** (1 - min(differing, 1000)))
     merit_p = 0.0
-    if measure.metric.direction == "zero":
+    if measure.metric.ideal is not None:
         gains = measure.merit(values.upper[1]) - measure.merit(values.upper[0])
         merit_p = Percentiles(gains, gains, percentiles.units).p()
     widest = float(np.ptp(measure.metric.range))

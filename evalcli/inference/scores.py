@@ -88,11 +88,13 @@ class Scores:
         if min_rows:
             self.included &= (self.group_rows if self.group_items is None else self.group_items) >= min_rows
         if min_positives:
-            self.included &= (
-                self.grouped.unweighted.confusion.of_class(self.grouped.class_of(None)).actual >= min_positives
-            )
+            self.included &= self.group_positives >= min_positives
 
-    def groups(self) -> list[Group]:
+    @cached_property
+    def group_positives(self) -> Array:
+        return self.grouped.unweighted.class_totals[:, self.grouped.class_of(None)]
+
+    def groups(self, with_positives: bool = False) -> list[Group]:
         if not self.keys:
             return []
         columns = [
@@ -107,6 +109,7 @@ class Scores:
                 {text: found[place] for text, found in self.group_intervals.items()},
                 not is_included,
                 None if self.group_items is None else int(self.group_items[place]),
+                int(self.group_positives[place]) if with_positives else None,
             )
             for place, (key, size, values, is_included) in enumerate(rows)
         ]

@@ -176,6 +176,22 @@ def youden(c: ConfusionCounts) -> Array:
     return recall(c) - fpr(c)
 
 
+_RATIO = {"range": UNBOUNDED, "binary_only": True}
+metric(
+    "lr_pos",
+    "classes",
+    "positive likelihood ratio: recall / fpr",
+    undefined="the truth has one class, or there is no false positive",
+    **_RATIO,
+)(lambda c: recall(c) / fpr(c))
+metric(
+    "lr_neg",
+    "classes",
+    "negative likelihood ratio: fnr / specificity",
+    direction="lower",
+    undefined="the truth has one class, or there is no true negative",
+    **_RATIO,
+)(lambda c: (c.fn / c.actual) / (c.tn / (c.tn + c.fp)))
 metric("tp", "classes", "positives predicted positive", range=UNBOUNDED, is_count=True)(lambda c: c.tp)
 metric("fp", "classes", "negatives predicted positive", range=UNBOUNDED, is_count=True, direction="lower")(
     lambda c: c.fp

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from evalcli.errors import UsageError
-from evalcli.metrics import classes, probability, ranking, regression, retrieval, tags, values  # noqa: F401  (they fill the registry)
+from evalcli.metrics import calibration, classes, probability, ranking, regression, retrieval, tags, values  # noqa: F401  (they fill the registry)
 from evalcli.metrics.families import CLASSES, RANKING
 from evalcli.metrics.record import REGISTRY, Measure
 from evalcli.options.declare import flag

@@ -1,10 +1,13 @@
 """Metrics of how scores order the rows."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from evalcli.arrays import Array
 from evalcli.metrics.classes import NO_POSITIVES, SIGNED
-from evalcli.metrics.record import Measure, metric
+from evalcli.metrics.record import UNBOUNDED, Formula, Measure, metric
 from evalcli.metrics.tallies import ClassPairs, Ranked, Steps
 
 ONE_CLASS = "the truth has one class"
@@ -16,6 +19,8 @@ _TINY = np.finfo(float).tiny
 # An operating point trades one of the first kind against one of the second.
 RISES_WITH_HITS = ("recall", "fnr")
 RISES_WITH_ALARMS = ("precision", "specificity", "fpr")
+# This is undefined without a false positive, so one more of those may be for the best.
+NEEDS_AN_ALARM = "lr_pos"
 # These only ever rise, or only ever fall, with the threshold.
 MONOTONE = ("recall", "fnr", "specificity", "fpr", "tp", "fp", "fn", "tn")
 
@@ -54,14 +59,52 @@ def ap(r: Ranked) -> Array:
     return r.total(lambda s: s.hits * (s.tp / (s.tp + s.fp + _TINY))) / r.positives
 
 
-@metric("bep", "ranking", "precision where as many rows are predicted positive as are", undefined=NO_POSITIVES)
-def bep(r: Ranked) -> Array:
-    def hits_within_cut(s: Steps) -> Array:
+def _hits_in_top(r: Ranked, rows: Callable[[Steps], Array | float]) -> Array:
+    """A tie at the cut is shared in proportion."""
+
+    def within_cut(s: Steps) -> Array:
         here = s.hits + s.tied
-        room = s.positives - (s.tp + s.fp - here)
+        room = rows(s) - (s.tp + s.fp - here)
         return s.hits * (np.clip(room, 0, here) / (here + _TINY))
 
-    return r.total(hits_within_cut) / r.positives
+    return r.total(within_cut)
+
+
+@metric("bep", "ranking", "precision where as many rows are predicted positive as are", undefined=NO_POSITIVES)
+def bep(r: Ranked) -> Array:
+    return _hits_in_top(r, lambda s: s.positives) / r.positives
+
+
+def _top(r: Ranked, k: float | None, percent: float | None) -> tuple[Array, Array]:
+    """The positives among the top rows, and the number of those rows."""
+
+    def rows(counts: Ranked | Steps) -> Array:
+        total = counts.positives + counts.negatives
+        return total * (percent or 0) / 100 if k is None else np.where(total >= k * (1 - TOLERANCE), k, np.nan)
+
+    return _hits_in_top(r, rows) + 0 * rows(r), rows(r)
+
+
+def _over_the_top(name: str, definition: str, **traits: Any) -> Callable[[Formula], Formula]:
+    def register(formula: Formula) -> Formula:
+        def of_top(r: Ranked, k: float | None = None, percent: float | None = None) -> Array:
+            return formula(r, *_top(r, k, percent))
+
+        traits.update(binary_only=True, undefined="there are under k rows, or no positives")
+        metric(f"{name}@k", "ranking", definition, pattern=f"{name}@(?P<k>[1-9][0-9]{{0,11}})", **traits)(of_top)
+        in_percent = rf"{name}@(?P<percent>100|[1-9][0-9]?(?:\.[0-9]{{1,6}})?|0\.[0-9]{{0,5}}[1-9])%"
+        return metric(f"{name}@k%", "ranking", "the same, in the top k% of the rows", pattern=in_percent, **traits)(
+            of_top
+        )
+
+    return register
+
+
+_over_the_top("precision", "share of the k highest-scoring rows that are positive")(lambda r, hits, rows: hits / rows)
+_over_the_top("recall", "share of the positives that are among them")(lambda r, hits, rows: hits / r.positives)
+_over_the_top("lift", "their precision / the share of positives in all rows", range=UNBOUNDED)(
+    lambda r, hits, rows: hits / rows * (r.positives + r.negatives) / r.positives
+)
 
 
 def _gap_after(s: Steps) -> Array:

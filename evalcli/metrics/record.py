@@ -23,7 +23,7 @@ class Metric:
     family: Family
     formula: Formula
     definition: str
-    direction: Literal["higher", "lower", "zero"] = "higher"
+    direction: Literal["higher", "lower", "zero", "one"] = "higher"
     range: tuple[float, float] = (0.0, 1.0)
     undefined: str = ""
     aliases: tuple[str, ...] = ()
@@ -44,7 +44,7 @@ class Metric:
     fill: float = math.nan
     # For a proportion: the rows that it is a share of.
     trials: Callable[[ConfusionCounts], Array] | None = None
-    interval: Literal["bootstrap", "wilson", "delong", "logit", "order", "none"] = "bootstrap"
+    interval: Literal["bootstrap", "wilson", "delong", "logit", "order", "wald", "none"] = "bootstrap"
     # For a loss: the power of its value that is a mean over rows.
     mean_power: int = 0
     # For a loss that is a ratio of two means, or a merit that is 1 minus one: their terms.
@@ -53,6 +53,13 @@ class Metric:
     floor: Formula | None = None
     # The value is a number of rows.
     is_count: bool = False
+    # For Wald's interval: the variance of the value, times the number of rows.
+    variance: Formula | None = None
+
+    @property
+    def ideal(self) -> float | None:
+        """The best value, if that is at neither end."""
+        return {"zero": 0.0, "one": 1.0}.get(self.direction)
 
 
 def metric(name: str, family: str, definition: str, **traits: Any) -> Callable[[Formula], Formula]:
@@ -92,7 +99,9 @@ class Measure:
 
     @property
     def needs_positive(self) -> bool:
-        return self.is_one_sided and not (self.metric.symmetric or self.average or self.of_class)
+        return (self.is_one_sided or self.metric.binary_only) and not (
+            self.metric.symmetric or self.average or self.of_class
+        )
 
     @property
     def is_single(self) -> bool:
@@ -101,8 +110,8 @@ class Measure:
 
     def merit(self, value: Any) -> Any:
         """The value, turned so that more is better."""
-        if self.metric.direction == "zero":
-            return -abs(value)
+        if self.metric.ideal is not None:
+            return -abs(value - self.metric.ideal)
         return value if self.metric.direction == "higher" else -value
 
     @property

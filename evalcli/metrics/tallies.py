@@ -110,6 +110,10 @@ class Chunk(Protocol):
     def forecast(self) -> tuple[Array, Array]:
         """The probability of an event, and whether it happened: the positive class, or else the likeliest class."""
 
+    @property
+    def log_odds(self) -> Array:
+        """Of the positive class."""
+
     def spread(self, values: Array) -> Array:
         """From a value for each group to a value for each row."""
 
@@ -119,6 +123,9 @@ Term = Callable[[Chunk], Array]
 
 class Rows(Protocol):
     def mean(self, term: Term) -> Array: ...
+
+    def means(self, terms: Callable[[Chunk], list[Array]]) -> Array:
+        """Of several terms in one pass, along the first axis."""
 
     def largest(self, term: Term) -> Array: ...
 

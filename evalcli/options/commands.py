@@ -25,19 +25,19 @@ class ScoreOptions(
     ci: bool = interval_option("Give a confidence interval for each metric.", switch)
     baseline: Path | None = gate_option("An earlier JSON result, for rules such as 'auc.diff >= 0'.", Path, "FILE")
     allow_different_rows: bool = gate_option("Accept a baseline that was scored on other rows.", switch)
-    plot: bool = output_option("Draw the ROC and PR curves too.", switch)
+    plot: bool = output_option("Draw the ROC and PR curves too, or the residuals.", switch)
 
 
-class CurveOptions(shared.Sliced, shared.PredictionOptions):
+class CurveOptions(shared.Level, shared.Sliced, shared.PredictionOptions):
     kind: tuple[str, ...] = option(
-        "Which curves: roc, pr, calibration.",
-        choice("roc", "pr", "calibration"),
+        "roc and pr (the default), calibration, cost, decision, gain; for regression, predicted and residual.",
+        choice("roc", "pr", "calibration", "cost", "decision", "gain", "predicted", "residual"),
         "KINDS",
-        default=("roc", "pr"),
         many=True,
         commas=True,
     )
-    output: Path | None = output_option("Save a figure, as .svg or .png.", Path, "FILE", short="-o")
+    bins: int = option("Bins of equal count, for calibration and regression.", whole(1, 1000), "N", default=10)
+    output: Path | None = output_option("Save a figure, as .svg, .png or .pdf.", Path, "FILE", short="-o")
 
 
 class SweepOptions(shared.Inference, shared.Clustered, shared.PredictionOptions):
@@ -56,6 +56,7 @@ class SweepOptions(shared.Inference, shared.Clustered, shared.PredictionOptions)
     subject_to: tuple[str, ...] = gate_option(
         "Search only where this holds, as in 'precision >= 0.9'.", str, "RULE", many=True, adds_up=True
     )
+    plot: bool = output_option("Draw the metrics against the threshold too.", switch)
 
 
 class CompareOptions(

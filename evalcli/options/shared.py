@@ -113,6 +113,9 @@ class PredictionOptions(TaskOptions, Filtered, Labelled):
     independent: bool = input_option("With --value, each row is an item of its own, whatever its id.", switch)
     gain: str | None = metric_option("For ndcg: linear, or exp for 2^grade - 1.", choice("linear", "exp"), "HOW")
     lower_is_better: bool = metric_option("The results in --value or --results are errors, losses or times.", switch)
+    lower_is_positive: bool = metric_option(
+        "The scores fall as the positive class gets likelier, as points do.", switch
+    )
     logits: bool = metric_option("The scores are log-odds, and so is the threshold.", switch)
 
 

@@ -1,10 +1,13 @@
 """What a person sees of a result, whatever the medium. All text here is plain: each renderer escapes it."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from evalcli.results import Comparison, Curve, Friedman, Interval, SliceComparison
+from evalcli.results import Comparison, CurveBin, Friedman, Interval, SliceComparison, surely_better
 from evalcli.text import rounded
+
+if TYPE_CHECKING:
+    from evalcli.report.charts import Chart
 
 Tone = Literal["", "title", "faint", "strong", "good", "bad"]
 UNDEFINED = "undefined"
@@ -32,7 +35,27 @@ class TextTable:
 
 
 class Charts(NamedTuple):
-    curves: list[Curve]
+    charts: list["Chart"]
+
+
+class PlottedRow(NamedTuple):
+    name: str
+    value: float
+    low: float | None
+    high: float | None
+    tone: Tone
+
+
+class IntervalPlot(NamedTuple):
+    title: str
+    label: str
+    rows: list[PlottedRow]
+    reference: float | None
+    is_ratio: bool = False
+
+
+class IntervalPlots(NamedTuple):
+    plots: list[IntervalPlot]
 
 
 class RankDiagram(NamedTuple):
@@ -44,15 +67,21 @@ class Verdict(NamedTuple):
     tone: Tone = "strong"
 
 
-Block = Paragraph | TextTable | Charts | RankDiagram | Verdict
+Block = Paragraph | TextTable | Charts | IntervalPlots | RankDiagram | Verdict
 
 
 def shown(value: float | None, signed: bool = False) -> str:
     return UNDEFINED if value is None else rounded(value, signed)
 
 
-def span(it: Interval | Comparison | SliceComparison) -> str:
+def span(it: Interval | CurveBin | Comparison | SliceComparison) -> str:
     return "none" if it.low is None or it.high is None else f"{rounded(it.low)} to {rounded(it.high)}"
+
+
+def tone_of(it: Comparison | SliceComparison, model: str, level: float) -> Tone:
+    if winner := surely_better(it, level):
+        return "good" if winner == model else "bad"
+    return ""
 
 
 def with_interval(value: float | None, interval: Interval | None) -> str:

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 
+from evalcli.report import interval_plots
 from evalcli.report.document import (
     Block,
     Charts,
     Paragraph,
     RankDiagram,
     TextTable,
-    Tone,
     from_columns,
     shown,
     span,
+    tone_of,
 )
 from evalcli.report.score_view import MOST_GROUPS, WORST_ROWS
-from evalcli.results import CompareResult, Comparison, FitResult, Result, RunResult, SliceComparison, surely_better
+from evalcli.results import CompareResult, Comparison, FitResult, Result, RunResult
 from evalcli.text import key_text, p_text, p_value
 
 _MOST_RULES = 40
@@ -43,14 +44,18 @@ def compare_blocks(result: CompareResult, with_curves: bool) -> Iterator[Block]:
         _level(result): [span(model.intervals[name]) if model.intervals else "" for model, name in cells],
         "mean rank": [f"{friedman.ranks[model.name]:.2f}" if friedman else "" for model, _ in cells],
     }
-    yield from_columns(columns, "Means over the folds" if has_folds else "", names=2)
+    table = from_columns(columns, "Means over the folds" if has_folds else "", names=2)
+    yield _with_leaders(table, [(model.name, name) for model, name in cells], result.leaders, "value")
     yield _comparisons(result, result.comparisons)
+    yield from interval_plots.of_comparisons(result.comparisons, result.settings["level"]) if with_curves else ()
     yield from (_by_group(result, it) for it in result.comparisons if it.groups)
     if friedman:
         yield Paragraph(f"Friedman test: chi-square {shown(friedman.statistic)}, {p_text(friedman.p)}")
         yield RankDiagram(friedman)
     if with_curves and result.curves:
-        yield Charts(result.curves)
+        from evalcli.report.charts import charts_of
+
+        yield Charts(charts_of(result.curves))
 
 
 def _by_group(result: CompareResult, it: Comparison) -> TextTable:
@@ -75,14 +80,17 @@ def _by_group(result: CompareResult, it: Comparison) -> TextTable:
     ]
     header = [*groups[0].key, "rows", it.baseline, it.model, "diff", _level(result), "adj. p"]
     rows = [[*own.key.values(), *cells] for own, cells in zip(groups, figures, strict=True)]
-    tones = {(row, len(header) - 3): _tone(own, it.model, level) for row, own in enumerate(groups)}
+    tones = {(row, len(header) - 3): tone_of(own, it.model, level) for row, own in enumerate(groups)}
     return TextTable(header, rows, title, len(groups[0].key), tones={at: tone for at, tone in tones.items() if tone})
 
 
-def _tone(it: Comparison | SliceComparison, model: str, level: float) -> Tone:
-    if winner := surely_better(it, level):
-        return "good" if winner == model else "bad"
-    return ""
+def _with_leaders(
+    table: TextTable, cells: list[tuple[str, str]], leaders: dict[str, list[str]], column: str
+) -> TextTable:
+    """`cells` has each row's model and metric."""
+    at = table.header.index(column)
+    table.tones = {(row, at): "strong" for row, (model, metric) in enumerate(cells) if model in leaders.get(metric, ())}
+    return table
 
 
 def _comparisons(result: Result, comparisons: list[Comparison]) -> TextTable:
@@ -100,7 +108,7 @@ def _comparisons(result: Result, comparisons: list[Comparison]) -> TextTable:
     title = f"Against {comparisons[0].baseline}" + (f" ({tests[0]} test)" if len(tests) == 1 else "")
     table = from_columns(columns, title, names=2, words=("test",))
     for row, it in enumerate(comparisons):
-        if tone := _tone(it, it.model, result.settings["level"]):
+        if tone := tone_of(it, it.model, result.settings["level"]):
             table.tones[row, 2] = tone
     return table
 
@@ -124,10 +132,14 @@ def run_blocks(result: RunResult, with_curves: bool) -> Iterator[Block]:
         result.estimate,
         names=2,
     )
-    table.tones = {(row, 3): "strong" for row, (model, _) in enumerate(cells) if model.name == result.winner}
-    yield table
+    yield _with_leaders(table, [(model.name, name) for model, name in cells], result.leaders, "test")
     if result.comparisons:
         yield _comparisons(result, result.comparisons)
+        yield from interval_plots.of_comparisons(result.comparisons, result.settings["level"]) if with_curves else ()
+    if with_curves and result.curves:
+        from evalcli.report.charts import charts_of
+
+        yield Charts(charts_of(result.curves))
     for model in result.models:
         tuned = [f"{name}={it}" for name, it in model.params.items()]
         if model.threshold is not None and model.threshold != result.settings.get("threshold"):
@@ -150,6 +162,7 @@ def fit_blocks(result: FitResult, with_curves: bool) -> Iterator[Block]:
     doubted = [it for it in result.variables.values() if it.p is not None and it.p >= alpha]
     unsure = {term for it in doubted for term in it.terms}
     yield _coefficients(result, [term in unsure for term in result.coefficients])
+    yield from interval_plots.of_coefficients(result, unsure) if with_curves else ()
     by_ratio = result.settings["model"] != "linear" and "cluster" not in result.settings["columns"]
     if any(by_ratio or it.df > 1 for it in result.variables.values()):
         yield _variables(result, by_ratio, alpha)

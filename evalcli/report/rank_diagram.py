@@ -26,17 +26,17 @@ def diagram_lines(friedman: Friedman, screen: Screen) -> list[Line]:
     for rank, name in ranks:
         label = f"{name}{' ' * (margin - 7 - cell_len(name))}{rank:6.2f} "
         lines.append([(label, ""), (faint * place(rank), "dim"), (dot, "cyan")])
-    for first, last in _cliques([rank for rank, _ in ranks], friedman.critical_difference):
+    for first, last in cliques([rank for rank, _ in ranks], friedman.critical_difference):
         lines.append([(" " * (margin + place(first)), ""), (bar * (place(last) - place(first) + 1), "yellow")])
     return lines
 
 
-def _cliques(ranks: list[float], critical_difference: float) -> list[tuple[float, float]]:
+def cliques(ranks: list[float], critical_difference: float) -> list[tuple[float, float]]:
     """The longest runs of rising ranks that the test cannot tell apart."""
-    cliques, reached = [], 0
+    runs, reached = [], 0
     for start, rank in enumerate(ranks):
         end = max(at for at, other in enumerate(ranks) if other - rank < critical_difference)
         if end > max(start, reached):
-            cliques.append((rank, ranks[end]))
+            runs.append((rank, ranks[end]))
             reached = end
-    return cliques
+    return runs

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from evalcli.report import interval_plots
 from evalcli.report.document import Block, Charts, Paragraph, TextTable, from_columns, shown, span, with_interval
 from evalcli.results import ConfusionMatrix, Group, ScoreResult
 from evalcli.text import counted, plural, shortest
@@ -24,11 +25,14 @@ def score_blocks(result: ScoreResult, with_curves: bool) -> Iterator[Block]:
         yield _confusion(result.confusion)
     if result.per_class:
         yield _per_class(result)
-    if result.curves and (with_curves or result.plot):
-        yield Charts(result.curves)
     if result.groups:
-        yield _groups(result.groups, result.lower_is_worse)
+        yield _groups(groups := _shown_groups(result), len(result.groups))
+        yield from interval_plots.of_groups(result, groups) if with_curves else ()
         yield _across(result)
+    if result.curves and (with_curves or result.plot):
+        from evalcli.report.charts import charts_of
+
+        yield Charts(charts_of([it for it in result.curves if with_curves or it.kind != "calibration"]))
 
 
 def _metrics(result: ScoreResult) -> TextTable:
@@ -88,25 +92,28 @@ def _per_class(result: ScoreResult) -> TextTable:
     return TextTable([noun, *classes[0][1]], [[name, *map(shown, values.values())] for name, values in classes], title)
 
 
-def _groups(groups: list[Group], lower_is_worse: bool) -> TextTable:
-    title, metrics, columns = counted(len(groups), "group"), list(groups[0].metrics), list(groups[0].key)
-    if len(groups) > MOST_GROUPS:
+def _shown_groups(result: ScoreResult) -> list[Group]:
+    return (
+        result.groups
+        if len(result.groups) <= MOST_GROUPS
+        else [result.groups[at] for at in result.worst_groups[:WORST_ROWS]]
+    )
+
+
+def _groups(groups: list[Group], total: int) -> TextTable:
+    title, metrics, columns = counted(total, "group"), list(groups[0].metrics), list(groups[0].key)
+    if len(groups) < total:
         title = f"The {WORST_ROWS} worst of {title} by {metrics[0]} (--format csv has all)"
-
-        def badness(group: Group) -> tuple[bool, float]:
-            value = group.metrics[metrics[0]]
-            return group.excluded or value is None, (value or 0) if lower_is_worse else -abs(value or 0)
-
-        groups = sorted(groups, key=badness)[:WORST_ROWS]
     any_excluded = any(group.excluded for group in groups)
     rows = [
         [*group.key.values(), f"{group.rows if group.items is None else group.items:,}"]
+        + ([] if group.positives is None else [f"{group.positives:,}"])
         + [with_interval(group.metrics[name], group.intervals.get(name)) for name in metrics]
         + (["excluded" if group.excluded else ""] if any_excluded else [])
         for group in groups
     ]
-    size = "rows" if groups[0].items is None else "items"
-    return TextTable([*columns, size, *metrics, *([""] if any_excluded else [])], rows, title, names=len(columns))
+    sizes = ["rows" if groups[0].items is None else "items", *([] if groups[0].positives is None else ["positives"])]
+    return TextTable([*columns, *sizes, *metrics, *([""] if any_excluded else [])], rows, title, names=len(columns))
 
 
 def _across(result: ScoreResult) -> TextTable:

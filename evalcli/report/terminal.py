@@ -11,7 +11,7 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from evalcli.report.document import Block, Charts, Paragraph, RankDiagram, TextTable, Verdict
+from evalcli.report.document import Block, Charts, IntervalPlots, Paragraph, RankDiagram, TextTable, Verdict
 from evalcli.report.screen import Line, Screen
 
 _STYLES = {"": "", "title": "bold", "faint": "dim", "strong": "bold", "good": "green", "bad": "bold red"}
@@ -59,13 +59,13 @@ def _rendered(block: Block, screen: Screen) -> Iterator[RenderableType]:
     elif isinstance(block, Charts):
         from evalcli.report.text_charts import chart_lines
 
-        yield from map(_unwrapped, chart_lines(block.curves, screen))
+        yield from map(_unwrapped, chart_lines(block.charts, screen))
     elif isinstance(block, RankDiagram):
         from evalcli.report.rank_diagram import CAPTION, diagram_lines
 
         yield from map(_unwrapped, diagram_lines(block.friedman, screen))
         yield Text(CAPTION.format(block.friedman.critical_difference), "dim")
-    else:
+    elif not isinstance(block, IntervalPlots):
         yield Text(screen.safe(block.text), _STYLES[block.tone])
 
 
@@ -82,20 +82,21 @@ def _tables(table: TextTable, screen: Screen) -> Iterator[RenderableType]:
         return
     if screen.fits and excess > 0 and table.is_words(len(widths) - 1) and widths[-1] - excess >= _NARROWEST_WRAPPED:
         widths[-1] -= excess
-    for place, panel in enumerate(_panels(table.names, widths, screen)):
+    for place, panel in enumerate(panels(table.names, widths, screen.width if screen.fits else _NEVER_WRAPPED)):
         if place:
             yield Text()
         yield _rich_table(table, {at: columns[at] for at in panel}, widths, screen)
 
 
-def _panels(names: int, widths: list[int], screen: Screen) -> list[list[int]]:
-    panels = [list(range(names))]
+def panels(names: int, widths: list[int], room: int) -> list[list[int]]:
+    """Runs of columns that fit the room, each behind the columns that name the rows."""
+    found = [list(range(names))]
     for at in range(names, len(widths)):
-        needed = sum(widths[other] + _GAP for other in panels[-1]) + widths[at]
-        if screen.fits and needed > screen.width and len(panels[-1]) > names:
-            panels.append(list(range(names)))
-        panels[-1].append(at)
-    return panels
+        needed = sum(widths[other] + _GAP for other in found[-1]) + widths[at]
+        if needed > room and len(found[-1]) > names:
+            found.append(list(range(names)))
+        found[-1].append(at)
+    return found
 
 
 def _rich_table(table: TextTable, columns: dict[int, list[str]], widths: list[int], screen: Screen) -> Table:

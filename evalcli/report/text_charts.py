@@ -1,31 +1,26 @@
-"""Curves drawn in Braille dots or plain ASCII."""
+"""Charts for a terminal: their frames, legends and layout."""
 
-from itertools import groupby, pairwise, zip_longest
+from itertools import groupby, zip_longest
 
 import numpy as np
 from rich.cells import cell_len
 
-from evalcli.arrays import Array
-from evalcli.report.charts import Chart, charts_of, legend_figure, outline
-from evalcli.report.screen import Line, Screen, Span
-from evalcli.results import Curve
+from evalcli.curves.axes import STEPS
+from evalcli.report.canvas import Canvas
+from evalcli.report.charts import Chart
+from evalcli.report.screen import Line, Screen
 
 _COLOURS = ("cyan", "magenta", "yellow", "green", "blue", "red")
 _LETTERS = "ABCDEFGHIJKL"
 _BREAK_EVEN = "o"
-_DOT_BITS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
-_MARGIN = 5  # "0.4 ┤"
 _BETWEEN = 4
 
 
-def chart_lines(curves: list[Curve], screen: Screen) -> list[Line]:
-    charts = charts_of(curves)
+def chart_lines(charts: list[Chart], screen: Screen) -> list[Line]:
     # ASCII has an eighth of Braille's resolution, so it needs more room before charts share a row.
     abreast = 2 if len(charts) > 1 and screen.width >= (110 if screen.ascii else 78) else 1
     room = (screen.width - _BETWEEN * (abreast - 1)) // abreast
-    # With five steps between ticks each way, every tick falls on a cell.
-    columns = min(max((room - _MARGIN - 2) // 5, 4), 10) * 5 + 1
-    panels = [_panel(chart, columns, 16 if columns > 40 else 11, screen) for chart in charts]
+    panels = [_panel(chart, room, screen) for chart in charts]
     lines: list[Line] = []
     for start in range(0, len(panels), abreast):
         lines += [[]] if lines else []
@@ -35,105 +30,112 @@ def chart_lines(curves: list[Curve], screen: Screen) -> list[Line]:
     return lines
 
 
-def _panel(chart: Chart, columns: int, rows: int, screen: Screen) -> list[Line]:
-    canvas = _Canvas(columns, rows, screen.ascii)
-    if chart.guide is not None:
-        canvas.guide(chart.guide)
-    marks = _LETTERS if len(chart.curves) > 1 else "*"
-    for place, curve in enumerate(chart.curves):
-        canvas.draw(outline(curve, 4 * columns, 8 * rows), marks[place], _colour(place))
-    for place, curve in enumerate(chart.curves):
-        if len(chart.curves) > 1:
-            canvas.label(
-                outline(curve, columns, rows), marks[place], _colour(place), (place + 1) / (len(chart.curves) + 1)
-            )
-        if curve.break_even is not None:
-            canvas.put(curve.break_even, curve.break_even, (_BREAK_EVEN, f"bold {_colour(place)}"))
-    title: Line = [(" " * _MARGIN, ""), (chart.title, "bold")]
+def _panel(chart: Chart, room: int, screen: Screen) -> list[Line]:
+    margin = max(map(len, chart.y.labels)) + 2
+    overhang = len(chart.x.labels[-1]) // 2
+    columns = min(max((room - margin - 1 - overhang) // STEPS, 4), 10) * STEPS + 1
+    canvas = Canvas(columns, 16 if columns > 40 else 11, screen.ascii)
+    keys = _background(canvas, chart)
+    marks = _LETTERS if len(chart.series) > 1 else "*"
+    _foreground(canvas, chart, marks)
+    if any(it.break_even is not None for it in chart.series):
+        keys.append(f"{_BREAK_EVEN} break-even (BEP)")
     return [
-        title,
-        [(chart.kind.y_label, "dim")],
-        *_framed(canvas, chart.kind.x_label),
-        *_legend(chart, marks, columns, screen),
+        [(" " * margin, ""), (chart.title, "bold")],
+        [(screen.safe(chart.y_label), "dim")],
+        *_framed(canvas, chart, margin),
+        *_legend(chart, marks, room - 4, screen),
+        *([(f"  {line}", "dim")] for line in _packed(list(map(screen.safe, keys)), room - 2)),
     ]
+
+
+def _background(canvas: Canvas, chart: Chart) -> list[str]:
+    """Gives the keys to what it draws."""
+    keys, marks = [], ".+" if canvas.ascii else "·+"
+    if chart.density:
+        keys.append(f"{canvas.shade(chart.density.rows)} rows")
+        marks = "-"
+    for mark, (name, points) in zip(marks, chart.guides.items(), strict=False):
+        canvas.guide(chart.shares(points), (mark, "dim"))
+        keys.append(f"{mark} {name}")
+    if len(chart.series) == 1 and (ends := chart.series[0].ends) is not None:
+        for x, own in zip(chart.series[0].points[:, 0], ends, strict=True):
+            bar = np.column_stack([np.full(4 * canvas.rows, x), np.linspace(own[0], own[1], 4 * canvas.rows)])
+            canvas.put(chart.shares(bar), ("|" if canvas.ascii else "│", "dim"))
+        keys.append(f"{'|' if canvas.ascii else '│'} interval")
+    return keys
+
+
+def _foreground(canvas: Canvas, chart: Chart, marks: str) -> None:
+    several = len(chart.series) > 1
+    for place, series in enumerate(chart.series):
+        canvas.draw(
+            chart.shares(chart.outline(series, 4 * canvas.columns, 8 * canvas.rows)), marks[place], _colour(place)
+        )
+    for place, series in enumerate(chart.series):
+        style = f"bold {_colour(place)}"
+        if series.has_markers and not several:
+            canvas.put(chart.shares(series.points), (_marker(canvas.ascii), style))
+        if several:
+            path = chart.shares(chart.outline(series, canvas.columns, canvas.rows))
+            canvas.label(path, marks[place], _colour(place), (place + 1) / (len(chart.series) + 1))
+        if series.break_even is not None:
+            canvas.put(np.full((1, 2), series.break_even), (_BREAK_EVEN, style))
+
+
+def _marker(ascii: bool) -> str:
+    return "o" if ascii else "●"
 
 
 def _colour(place: int) -> str:
     return _COLOURS[place % len(_COLOURS)]
 
 
-def _framed(canvas: "_Canvas", x_label: str) -> list[Line]:
+def _framed(canvas: Canvas, chart: Chart, margin: int) -> list[Line]:
     tick, side, corner, floor, notch = "+|+-+" if canvas.ascii else "┤│└─┬"
     lines: list[Line] = []
     for row, cells in enumerate(canvas.cells):
-        step, between = divmod(row, (canvas.rows - 1) // 5)
-        axis = f"    {side}" if between else f"{1 - step / 5:.1f} {tick}"
+        step, between = divmod(row, (canvas.rows - 1) // STEPS)
+        axis = side if between else f"{chart.y.labels[STEPS - step]} {tick}"
         runs = [("".join(text for text, _ in run), style) for style, run in groupby(cells, key=lambda cell: cell[1])]
-        lines.append([(axis, "dim"), *runs])
-    gap = (canvas.columns - 1) // 5
-    numbers = "".join(f"{step / 5:.1f}".ljust(gap) for step in range(6)).rstrip()
+        lines.append([(axis.rjust(margin), "dim"), *runs])
+    gap, numbers = (canvas.columns - 1) // STEPS, ""
+    for step, label in enumerate(chart.x.labels):
+        start = max(margin + step * gap - len(label) // 2, 0)
+        if start > len(numbers) or not numbers:
+            numbers = numbers.ljust(start) + label
     below = [
-        f"    {corner}{(notch + floor * (gap - 1)) * 5}{notch}",
-        f"    {numbers}",
-        " " * _MARGIN + x_label.center(canvas.columns).rstrip(),
+        f"{corner.rjust(margin)}{(notch + floor * (gap - 1)) * STEPS}{notch}",
+        numbers,
+        " " * margin + chart.x_label.center(canvas.columns).rstrip(),
     ]
     return lines + [[(text, "dim")] for text in below]
 
 
-def _legend(chart: Chart, marks: str, columns: int, screen: Screen) -> list[Line]:
+def _legend(chart: Chart, marks: str, room: int, screen: Screen) -> list[Line]:
     lines: list[Line] = []
-    for place, curve in enumerate(chart.curves):
-        mark = marks[place] if screen.ascii or len(chart.curves) > 1 else "⠒"
-        name, figure = screen.safe(curve.model), legend_figure(curve)
-        start: Line = [("  ", ""), (mark, _colour(place))]
-        if cell_len(name) + len(figure) + 1 <= columns:
-            lines.append([*start, (f" {name}: {figure}", "")])
+    for place, series in enumerate(chart.series):
+        mark = marks[place]
+        if len(chart.series) == 1 and series.has_markers:
+            mark = _marker(screen.ascii)
+        elif len(chart.series) == 1 and not screen.ascii:
+            mark = "⠒"
+        name, start = screen.safe(series.name), [("  ", ""), (mark, _colour(place))]
+        name = name if cell_len(name) <= room else "..." + name[3 - room :]
+        if not series.legend:
+            lines.append([*start, (f" {name}", "")])
+        elif cell_len(name) + len(series.legend) + 2 <= room:
+            lines.append([*start, (f" {name}: {series.legend}", "")])
         else:
-            lines += [
-                [*start, (f" {name if len(name) <= columns else '...' + name[3 - columns :]}", "")],
-                [(f"    {figure}", "")],
-            ]
-    keys = [f"{'.' if screen.ascii else '·'} {chart.kind.guide_name}"] if chart.guide is not None else []
-    keys += [f"{_BREAK_EVEN} break-even (BEP)"] if "break_even" in chart.kind.figures.values() else []
-    return [*lines, [("  " + "  ".join(keys), "dim")]]
+            lines += [[*start, (f" {name}", "")], [(f"    {series.legend}", "")]]
+    return lines
 
 
-class _Canvas:
-    """0 and 1 fall in the middle of the outer cells, level with their ticks."""
-
-    def __init__(self, columns: int, rows: int, ascii: bool) -> None:
-        self.columns, self.rows, self.ascii = columns, rows, ascii
-        self.cells: list[list[Span]] = [[(" ", "")] * columns for _ in range(rows)]
-        self._bits = np.zeros((rows, columns), int)
-
-    def _dots(self, points: Array) -> Array:
-        x, y = (points[:, 0] * (self.columns - 1) + 0.5) * 2, ((1 - points[:, 1]) * (self.rows - 1) + 0.5) * 4
-        return np.column_stack([x, y]) - 1e-9
-
-    def _trace(self, points: Array) -> Array:
-        """The dots along the path, in order."""
-        dots = self._dots(points)
-        pieces = [np.linspace(start, end, int(np.abs(end - start).max()) + 2) for start, end in pairwise(dots)]
-        return np.concatenate(pieces or [dots]).astype(int)
-
-    def put(self, x: float, y: float, cell: Span) -> None:
-        across, down = self._dots(np.array([[x, y]]))[0].astype(int)
-        self.cells[down // 4][across // 2] = cell
-
-    def guide(self, ends: Array) -> None:
-        steps = self.rows if ends[0, 1] != ends[1, 1] else self.columns // 2 + 1
-        for x, y in np.linspace(ends[0], ends[1], steps):
-            self.put(x, y, ("." if self.ascii else "·", "dim"))
-
-    def draw(self, points: Array, mark: str, style: str) -> None:
-        for across, down in np.unique(self._trace(points), axis=0).tolist():
-            row, column = down // 4, across // 2
-            self._bits[row, column] |= _DOT_BITS[down % 4, across % 2]
-            self.cells[row][column] = (mark if self.ascii else chr(0x2800 + self._bits[row, column]), style)
-
-    def label(self, points: Array, mark: str, style: str, offset: float) -> None:
-        """Letters along a curve tell it from the others without colour."""
-        dots = self._trace(points)
-        for share in np.arange(offset, 3) / 3 if len(dots) else ():
-            across, down = dots[int(share * len(dots))]
-            self.cells[down // 4][across // 2] = (mark, f"bold {style}")
+def _packed(keys: list[str], room: int) -> list[str]:
+    lines: list[str] = []
+    for key in keys:
+        if lines and len(lines[-1]) + 2 + len(key) <= room:
+            lines[-1] += f"  {key}"
+        else:
+            lines.append(key)
+    return lines

@@ -3,16 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
-
 from evalcli.report.diagnose_view import diagnose_blocks
-from evalcli.report.document import Block, Charts, Paragraph, TextTable, Verdict, from_columns, shown
+from evalcli.report.document import Block, Paragraph, TextTable, Verdict, from_columns, shown
 from evalcli.report.model_views import compare_blocks, fit_blocks, run_blocks
 from evalcli.report.score_view import score_blocks
 from evalcli.results import CurveResult, Gate, MetricList, Result, RoundSizes, SplitResult, SweepResult
 from evalcli.text import PLAIN_NUMBER, counted, key_text, shortest
 
-_MOST_THRESHOLDS = 10_000
 _MOST_PARTS = 30
 _MOST_SHARES = 10
 
@@ -44,7 +41,8 @@ def headline(result: Result) -> str:
     facts += [f"{result.dropped:,} dropped"] if result.dropped else []
     facts += [settings[name] for name in ("model", "task") if name in settings][:1]
     facts += [f"positive class {settings['positive']}"] if settings.get("positive") else []
-    facts += [f"threshold {shortest(at)}"] if isinstance(at := settings.get("threshold"), float) else []
+    side = " or lower" if settings.get("lower_is_positive") else ""
+    facts += [f"threshold {shortest(at)}{side}"] if isinstance(at := settings.get("threshold"), float) else []
     return f"{result.source}: {', '.join(facts)}"
 
 
@@ -62,33 +60,10 @@ def _gated_value(gate: Gate) -> str:
     return shortest(gate.value) if rounding and abs(gate.value - bound) <= abs(rounding) else shown(gate.value)
 
 
-def _curve_blocks(result: CurveResult, with_curves: bool) -> Iterator[Block]:
-    yield Charts(result.curves)
-    yield from map(Paragraph, result.verdicts)
+def _curve_blocks(result: CurveResult | SweepResult, with_curves: bool) -> Iterator[Block]:
+    from evalcli.report.curve_view import curve_blocks, sweep_blocks
 
-
-def _sweep_blocks(result: SweepResult, with_curves: bool) -> Iterator[Block]:
-    total = len(result.table["threshold"])
-    chosen = np.unique(np.linspace(0, total - 1, min(total, _MOST_THRESHOLDS)).round().astype(int))
-    columns = {
-        name: ["-" if it != it else shown(it) for it in values[chosen].tolist()]
-        for name, values in result.table.items()
-    }
-    columns["threshold"] = [shortest(it) for it in result.table["threshold"][chosen]]
-    # Trailing zeros line the decimal points up, where the thresholds are short.
-    if (decimals := max(len(it.partition(".")[2]) for it in columns["threshold"])) <= 6 and "e" not in "".join(
-        columns["threshold"]
-    ):
-        columns["threshold"] = [f"{float(it):.{decimals}f}" for it in columns["threshold"]]
-    yield from_columns(
-        columns, f"{len(chosen):,} of {total:,} thresholds (--format csv has all)" if len(chosen) < total else ""
-    )
-    if result.best:
-        within = f" with {' and '.join(limits)}" if (limits := result.settings["subject_to"]) else ""
-        row = [shortest(value or 0) if name == "threshold" else shown(value) for name, value in result.best.items()]
-        yield TextTable(list(result.best), [row], f"Best {result.settings['best']}{within}", tones={(0, 0): "strong"})
-    if result.break_even is not None:
-        yield Paragraph(f"Break-even point, where precision equals recall: {shown(result.break_even)}")
+    return curve_blocks(result, with_curves) if isinstance(result, CurveResult) else sweep_blocks(result, with_curves)
 
 
 def _split_blocks(result: SplitResult, with_curves: bool) -> Iterator[Block]:
@@ -162,7 +137,7 @@ _VIEWS: dict[str, Callable[[Any, bool], Iterator[Block]]] = {
     "split": _split_blocks,
     "score": score_blocks,
     "curve": _curve_blocks,
-    "sweep": _sweep_blocks,
+    "sweep": _curve_blocks,
     "compare": compare_blocks,
     "diagnose": diagnose_blocks,
     "run": run_blocks,

@@ -62,7 +62,9 @@ class Binary(Classification):
         if columns.pred:
             model.predictions = model.predictions.with_columns(pred=truth.values(inputs.rows, columns.pred))
         if columns.score:
-            model.predictions = replace(model.predictions.with_columns(score=columns.score.expr), logits=logits)
+            falls = inputs.options.lower_is_positive
+            scored = model.predictions.with_columns(score=-columns.score.expr if falls else columns.score.expr)
+            model.predictions = replace(scored, logits=logits, sign=-1 if falls else 1)
             model.has_probabilities = not needs.scores_only and are_probabilities(inputs, columns, [columns.score.expr])
             _refuse_false_score(columns, inputs, truth)
         elif columns.proba:
@@ -73,8 +75,9 @@ class Binary(Classification):
             add_predicted_classes(model, threshold, logits)
             if not model.predictions.has("pred") and (measure := needs.asks_for(CLASSES)):
                 raise UsageError(
-                    f"{measure.text} needs predicted classes, and scores outside [0, 1] have no default threshold. "
-                    "Give one with --threshold, or use --logits if they are log-odds. `evalcli sweep` helps to choose."
+                    f"{measure.text} needs predicted classes, and scores that are no probabilities have no default "
+                    "threshold. Give one with --threshold, or use --logits if they are log-odds. "
+                    "`evalcli sweep` helps to choose."
                 )
 
     def complete_trained(self, model: Model, truth: Truth) -> None:
@@ -101,10 +104,10 @@ def _with_positive_score(predictions: Predictions, logits: bool = False) -> Pred
     return predictions.with_columns(score=own)
 
 
-def positive_needed(predictions: Predictions, score: Column | None = None) -> UsageError:
+def positive_needed(predictions: Predictions, score: Column | None = None, falls: bool = False) -> UsageError:
     """A score is for one of the classes, which is offered if that shows. Without one, it is by custom the rarer."""
     if score:
-        place = higher_scoring(predictions.rows.select("label", score=score.expr))
+        place = higher_scoring(predictions.rows.select("label", score=-score.expr if falls else score.expr))
     else:
         place = Tallies(predictions.pooled()).unweighted.class_totals.argmin()
     offered = OTHER if place is None else predictions.classes[int(place)]
@@ -120,7 +123,7 @@ def _without_positive(columns: ModelColumns, inputs: Inputs, truth: Predictions)
     needs = inputs.needs
     is_asked = needs.positive or needs.thresholds or any(measure.needs_positive for measure in needs.measures)
     if is_asked or (columns.score and (needs.scores or not columns.pred)):
-        raise positive_needed(truth, columns.score)
+        raise positive_needed(truth, columns.score, inputs.options.lower_is_positive)
     return columns._replace(score=None)
 
 
@@ -145,5 +148,5 @@ def _refuse_false_score(columns: ModelColumns, inputs: Inputs, truth: Truth) -> 
     assert columns.score and truth.classes and truth.positive_name is not None
     if columns.own_label:
         refuse_own_label(inputs.rows, columns.own_label, inputs.labels[0], truth.classes, columns.score)
-    for witness in columns.witnesses:
+    for witness in () if inputs.options.lower_is_positive else columns.witnesses:
         refuse_confidence(inputs.rows, columns.score, witness, truth.positive_name)

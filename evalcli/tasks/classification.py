@@ -26,6 +26,7 @@ _MOST_CLASSES_TO_GUESS = 300
 class Classification(LabelTask):
     outcome = Kind.CLASSES
     families = (CLASSES, RANKING, PAIRS, PROBABILITY)
+    curves = ("roc", "pr")
     loss_metric = "error"
     training_metrics = ("auc", "balanced_accuracy", "accuracy")
 
@@ -33,6 +34,7 @@ class Classification(LabelTask):
     def truth_of(self, classes: Classes, positive: str | None) -> Truth: ...
 
     def faults(self, inputs: Inputs) -> list[Fault | None]:
+        _refuse_misfit_options(inputs)
         models = [model for model in inputs.models if model.scoring and not model.logits]
         return [checks.improbable_row(inputs.rows, it.scoring) for it in models if _must_be_probabilities(inputs)]
 
@@ -89,9 +91,7 @@ class Classification(LabelTask):
                 "The scores are not probabilities, so log_loss and brier are left out. For log-odds, use --logits."
             )
         if not model.predictions.has("pred"):
-            notes.append(
-                "Scores outside [0, 1] have no default threshold. Give --threshold for accuracy, f1 and the like."
-            )
+            notes.append("Only probabilities have a default threshold. Give --threshold for accuracy, f1 and the like.")
         return names, notes
 
     def comparison_metric(self, models: Sequence[Model]) -> str:
@@ -122,6 +122,17 @@ class Classification(LabelTask):
         return blind
 
 
+def _refuse_misfit_options(inputs: Inputs) -> None:
+    options, models = inputs.options, inputs.models
+    if options.lower_is_positive and not all(model.score for model in models):
+        raise UsageError("--lower-is-positive is for a single score of two classes. Name it with --score.")
+    if options.lower_is_positive and not options.logits and _must_be_probabilities(inputs):
+        raise UsageError("This needs probabilities, and under --lower-is-positive the scores are no probabilities.")
+    of_top_rows = (it for it in inputs.needs.measures if it.family is RANKING and "k" in dict(it.arguments))
+    if options.weight and (measure := next(of_top_rows, None)):
+        raise UsageError(f"{measure.text} counts rows, which --weight does not. Ask for a share, as in precision@10%.")
+
+
 def _must_be_probabilities(inputs: Inputs) -> bool:
     return bool(inputs.needs.probabilities or inputs.needs.asks_for(PROBABILITY))
 
@@ -129,7 +140,7 @@ def _must_be_probabilities(inputs: Inputs) -> bool:
 def are_probabilities(inputs: Inputs, columns: ModelColumns, values: list[pl.Expr]) -> bool:
     if columns.logits or _must_be_probabilities(inputs):
         return True
-    return checks.improbable(inputs.rows.frame, values) is None
+    return not inputs.options.lower_is_positive and checks.improbable(inputs.rows.frame, values) is None
 
 
 def add_predicted_classes(model: Model, threshold: float | None, logits: bool = False) -> None:

@@ -47,6 +47,7 @@ class _Outputs(NamedTuple):
 class Multilabel(SelfReadingTask):
     name = "multilabel"
     families = (TAGS, SETS, RANKING)
+    curves = ("roc", "pr")
     loss_metric = "f1_samples"
     own_options = ("tags",)
     unused_options = ("score", "positive")
@@ -87,7 +88,9 @@ class Multilabel(SelfReadingTask):
             true = {column: lists.list.unique().list.sort() for column, lists in true.items()}
         common, keys = shared.values(rows, true)
         base = Predictions(rows.frame.with_columns(**common), rows.size, tuple(tags.names), groups=len(keys) or 1)
-        models = [_model(own, place, base, rows, tags, needs) for place, own in enumerate(outputs)]
+        models = [
+            _model(own, place, base, rows, tags, needs, options.lower_is_positive) for place, own in enumerate(outputs)
+        ]
         loaded = assembled(self, Truth(tags), models, rows, shared, keys, dropped)
         loaded.columns = {"label": labels[0].name} | loaded.columns
         return loaded
@@ -98,7 +101,7 @@ class Multilabel(SelfReadingTask):
             if measure.average == "samples":
                 return replace(measure, metric=over_samples(name), average=None)
             return replace(measure, metric=over_tags(name))
-        if measure.at or (measure.metric.whole and measure.of_class):
+        if measure.at or measure.metric.binary_only or (measure.metric.whole and measure.of_class):
             raise UsageError(f"{measure.text} is no metric for sets of tags.")
         return super().own(measure)
 
@@ -262,14 +265,16 @@ def _marked(marks: list[pl.Expr]) -> pl.Expr:
     return pl.concat_list(pl.when(it).then(pl.lit(place, _CODE)) for place, it in enumerate(marks)).list.drop_nulls()
 
 
-def _model(outputs: _Outputs, place: int, base: Predictions, rows: CheckedRows, tags: Classes, needs: Needs) -> Model:
+def _model(
+    outputs: _Outputs, place: int, base: Predictions, rows: CheckedRows, tags: Classes, needs: Needs, falls: bool
+) -> Model:
     names: dict[str, object] = {role: it.name for role, it in (("pred", outputs.pred), ("proba", outputs.proba)) if it}
     model = Model(outputs.name, base, names | ({"logits": True} if outputs.logits else {}))
     if outputs.pred:
         model.predictions = base.with_columns(pred=_as_lists(rows, outputs.pred, tags))
     if not outputs.proba:
         return model
-    scores = [column.expr for column in _in_order(outputs.proba, tags)]
+    scores = [-column.expr if falls else column.expr for column in _in_order(outputs.proba, tags)]
     model.predictions = model.predictions.with_columns(**{proba_column(at): it for at, it in enumerate(scores)})
     if outputs.pred or not (needs.whatever_there_is or needs.asks_for(TAGS) or needs.asks_for(SETS)):
         return model
@@ -277,7 +282,7 @@ def _model(outputs: _Outputs, place: int, base: Predictions, rows: CheckedRows, 
         model.threshold = needs.thresholds[place % len(needs.thresholds)]
     elif outputs.logits:
         model.threshold = 0.0
-    elif rows.value(pl.all_horizontal(it.is_between(0, 1).all() for it in scores)):
+    elif not falls and rows.value(pl.all_horizontal(it.is_between(0, 1).all() for it in scores)):
         model.threshold = 0.5
     elif measure := needs.asks_for(TAGS) or needs.asks_for(SETS):
         raise UsageError(
@@ -285,5 +290,6 @@ def _model(outputs: _Outputs, place: int, base: Predictions, rows: CheckedRows, 
             "Give --threshold, or --logits if they are log-odds."
         )
     if model.threshold is not None:
-        model.predictions = model.predictions.with_columns(pred=_marked([it >= model.threshold for it in scores]))
+        least = -model.threshold if falls else model.threshold
+        model.predictions = model.predictions.with_columns(pred=_marked([it >= least for it in scores]))
     return model

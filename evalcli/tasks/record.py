@@ -86,13 +86,23 @@ class PredictionSet:
     items: int | None = None
 
     @property
-    def has_curves(self) -> bool:
-        """A lone score has no meaning until a class is known to be positive."""
-        is_unsure = self.truth.positive is None and self.models[0].predictions.positive is not None
-        return not is_unsure and all(model.predictions.has_scores for model in self.models)
+    def lone_name(self) -> str:
+        """For the only model's curves. Those of each class need none."""
+        return "" if self.truth.classes and self.truth.positive is None else self.models[0].name
+
+    def curve_kinds(self) -> list[str]:
+        return curve_kinds(self.task, self.truth, self.models)
 
     def bound(self, measures: Sequence[Measure]) -> list[Measure]:
         return self.task.bound(measures, self.truth)
+
+
+def curve_kinds(task: "Task", truth: Truth, models: Sequence[Model]) -> list[str]:
+    """Those for a page. A lone score has no meaning until a class is known to be positive."""
+    is_unsure = truth.positive is None and models[0].predictions.positive is not None
+    if truth.classes and (is_unsure or not all(model.predictions.has_scores for model in models)):
+        return []
+    return [*task.curves, *(["calibration"] if all(model.has_probabilities for model in models) else [])]
 
 
 def assembled(
@@ -132,6 +142,7 @@ class Task(ABC):
     name: str
     families: tuple[Family, ...]
     loss_metric: str  # for `diagnose`
+    curves: tuple[str, ...] = ()  # that are drawn by default
     unit = "item"  # what several rows make up, if they do
     keeps_rows = True  # its checked rows are rows of the user's tables
 

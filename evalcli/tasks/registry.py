@@ -55,7 +55,7 @@ def declared_task(name: str | None, needs: Needs) -> LabelTask | None:
     if name in _SELF_READING or (not name and _only_by_metrics(needs)):
         raise UsageError(f"Models are trained for these tasks only: {', '.join(_BY_LABELS)}.")
     fitting = [_BY_LABELS[name]] if name else list(_BY_LABELS.values())
-    if name and needs.scores_only and not _BY_LABELS[name].has_scores:
+    if name and needs.scores_only and not needs.or_values and not _BY_LABELS[name].has_scores:
         raise UsageError(f"This command is for scores of classes, and so not for --task {name}.")
     for measure in needs.measures:
         fitting = [task for task in fitting if measure.family in task.families]
@@ -87,7 +87,7 @@ def decide_task(evidence: Evidence, needs: Needs) -> LabelTask:
     for measure in needs.measures:
         if measure.family not in task.families:
             raise task.misfit(evidence, measure.text)
-    if needs.scores_only and not task.has_scores:
+    if needs.scores_only and not (task.has_scores or needs.or_values):
         raise task.misfit(evidence, "this command")
     return task
 

@@ -17,6 +17,7 @@ class Regression(LabelTask):
     name = "regression"
     outcome = Kind.NUMBERS
     families = (REGRESSION,)
+    curves = ("predicted", "residual")
     loss_metric = "mae"
     training_metrics = ("rmse",)
 
@@ -42,8 +43,10 @@ class Regression(LabelTask):
         return ModelColumns(pred=pred.read_as(Kind.NUMBERS))
 
     def add_outputs(self, model: Model, place: int, inputs: Inputs, truth: Truth) -> None:
-        if inputs.needs.thresholds or inputs.options.logits:
-            raise UsageError("--threshold and --logits are for classes, but the task is regression. See --task.")
+        if inputs.needs.thresholds or inputs.options.logits or inputs.options.lower_is_positive:
+            raise UsageError(
+                "--threshold, --logits and --lower-is-positive are for classes, not regression. See --task."
+            )
         (pred,) = inputs.models[place].used
         model.predictions = model.predictions.with_columns(pred=pred.expr)
 
@@ -63,6 +66,6 @@ def _predicts_ratings(outputs: Outputs) -> bool:
     labels, needs = outputs.labels, outputs.needs
     if not labels.is_numeric or labels.count == 2 or labels.pair:
         return False
-    if needs.measures or needs.scores_only or outputs.named_proba:
+    if needs.measures or (needs.scores_only and not needs.or_values) or outputs.named_proba:
         return False
     return any(values.is_fractional for values in outputs.values.values())

@@ -79,7 +79,9 @@ class Retrieval(SelfReadingTask):
         models = []
         for name, score in sources:
             run = documents[shared.tables.index(score.table)]
-            ranked, own_notes = _ranked(run, score, judged, kept)
+            ranked, own_notes = _ranked(
+                run, score, judged, kept, options.lower_is_positive or fold(score.name) in _RANKS
+            )
             rows = _rows(ranked, of_queries, documents[0], options)
             models.append(
                 Model(name, Predictions(rows.lazy(), len(rows), groups=len(keys) or 1), {"score": score.name})
@@ -230,7 +232,9 @@ def _refuse_unknown_queries(own: _Documents, lacking: Array, documents: list[_Do
         )
 
 
-def _ranked(run: _Documents, score: Column, judged: pl.DataFrame, kept: Array) -> tuple[pl.DataFrame, list[str]]:
+def _ranked(
+    run: _Documents, score: Column, judged: pl.DataFrame, kept: Array, falls: bool
+) -> tuple[pl.DataFrame, list[str]]:
     """The relevant documents, each with its rank in this run."""
     frame, name = run.frame, score.table.name
     matched = judged_rows(frame, run.hashes, judged)
@@ -243,7 +247,7 @@ def _ranked(run: _Documents, score: Column, judged: pl.DataFrame, kept: Array) -
     rank[is_retrieved] = ranks_of(
         relevant["row"].drop_nulls().to_numpy().astype(np.intp),
         query,
-        -values if fold(score.name) in _RANKS else values,
+        -values if falls else values,
         frame["doc"] if run.columns.doc else -frame["label"],
     )
     sizes, notes = np.bincount(query, minlength=int(kept[-1]) + 1)[kept], []

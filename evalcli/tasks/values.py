@@ -37,7 +37,7 @@ class Values(SelfReadingTask):
     families = (VALUES, SUCCESSES, QUANTILES)
     loss_metric = "mean"
     own_options = ("value", "lower_is_better", "independent")
-    unused_options = ("score", "pred", "proba", "positive", "logits", "classes")
+    unused_options = ("score", "pred", "proba", "positive", "logits", "classes", "lower_is_positive")
 
     def is_asked_for(self, tables: list[InputTable], truth: InputTable | None, options: PredictionOptions) -> bool:
         return bool(options.value)
