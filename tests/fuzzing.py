@@ -81,13 +81,86 @@ CALLS = [
     (evalcli.score, {"drop_missing": True, "by": "g", "ci": True, "resamples": 20}),
     (evalcli.score, {"drop_missing": True, "count": "id", "plot": True}),
     (evalcli.sweep, {"drop_missing": True}),
-    (evalcli.curve, {"by": "g", "kind": "roc,pr,calibration"}),
+    (evalcli.curve, {"by": "g", "kind": "roc,pr,calibration,cost,decision,gain"}),
+    (evalcli.curve, {}),
+    (evalcli.diagnose, {"drop_missing": True}),
     (evalcli.split, {"kfold": 2, "force": True, "output": "out.txt"}),
     (evalcli.split, {"holdout": 0.5, "group": "g", "drop_missing": True, "force": True, "output": "out.txt"}),
     (evalcli.split, {"holdout": 0.5, "time": "g", "force": True, "output": "out.txt"}),
     (evalcli.fit, {"model": "concept"}),
     (lambda path, **options: evalcli.compare(path, path, **options), {"resamples": 20, "drop_missing": True}),
 ]
+
+
+NESTED_JUNK = [*"[]{}:'\\", "null", "[]", "{}", "true", "7", '"x"', "[1]", "2026-01-01"]
+RECORDS = [
+    {
+        "id": at // 2,
+        "label": at % 2,
+        "probs": [1 - at / 8, at / 8],
+        "ok": at > 1,
+        "tags": ["a", "b"][: at % 3],
+        "out": {
+            "m": {"0": 0.25, "1": 0.75},
+            "e": [{"label": 1, "p": 0.5}, {"label": 0, "p": 0.5}],
+            "t": ["b"],
+            "ts": f"2026-0{at + 1}-03 10:00",
+        },
+    }
+    for at in range(4)
+]
+ON_RECORDS = [
+    {"cluster": "id"},
+    {"proba": "out.m", "where": "out.ts > 2026-01-20", "cluster": "id"},
+    {"proba": "out.e", "where": "probs.1 != 0.25", "id": "out.ts"},
+    {"value": "ok"},
+    {"value": "probs.0", "missing_as": 0},
+    {"label": "tags", "pred": "out.t", "id": "out.ts"},
+    {"query": "id", "id": "out.ts", "score": "probs.1"},
+]
+SHAPES = [
+    ("".join(json.dumps(it) + "\n" for it in RECORDS), ON_RECORDS),
+    (json.dumps(RECORDS), ON_RECORDS),
+    (",".join(RECORDS[0]) + "".join("\n" + ",".join(f'"{it}"' for it in row.values()) for row in RECORDS), ON_RECORDS),
+    (
+        "1 Q0 a 1 0.9 x\n1 Q0 b 2 0.9 x\n1\tQ0  c 3 0.1 x\n2 Q0 b 1 5 x\n",
+        [{"truth": "qrels"}, {"truth": "qrels", "where": "rank < 3"}],
+    ),
+    (
+        '"label" "pred" "ts"\n"1" "a|b" "a" 2026-01-01\n"2" "b" "" 2026-02-01\n"3" "a" "a" NA\n',
+        [{"tags": "|"}, {"where": "ts != (missing)"}],
+    ),
+]
+
+
+def any_json_array_reads_as_python_reads_it(chance: random.Random):
+    def value(depth):
+        if depth and chance.random() < 0.5:
+            items = [value(depth - 1) for _ in range(chance.randint(0, 3))]
+            return chance.choice([items, {f"{at}],": it for at, it in enumerate(items)}])
+        return "".join(chance.choices([*TEXTS, *NESTED_JUNK], k=3))
+
+    rows = [{"x": value(3), "v": chance.random(), "y": value(1)} for _ in range(chance.randint(1, 9))]
+    Path("f.csv").write_text(
+        json.dumps(rows, indent=chance.choice([None, 0, "\t"]), ensure_ascii=chance.random() < 0.5), "utf-8"
+    )
+    assert evalcli.score("f.csv", value="v").metrics["mean"] == pytest.approx(sum(it["v"] for it in rows) / len(rows))
+
+
+def any_condition_or_slice_is_read_or_refused(chance: random.Random):
+    Path("f.csv").write_text(SHAPES[0][0])
+    column = chance.choice(["id", "ok", "out.ts", "out", "probs.1", "out.t.0", "'id'", "out.e.1"])
+    text = "".join(
+        chance.choices([*WORDS, *NESTED_JUNK, "(missing)", "!", "T10:00", "Z", "q2", "month"], k=chance.randint(1, 2))
+    )
+    with suppress(evalcli.UsageError):
+        result = evalcli.score("f.csv", where=column + chance.choice(["==", " != ", "<", " >= ", ""]) + text)
+        assert result.rows + result.filtered == 4
+    with suppress(evalcli.UsageError):
+        assert (
+            sum(it.rows for it in evalcli.score("f.csv", by=f"{column}:{chance.choice([text, 'q2', 'week'])}").groups)
+            == 4
+        )
 
 
 def any_dialect_reads_alike(chance: random.Random):
@@ -116,15 +189,33 @@ def any_dialect_reads_alike(chance: random.Random):
 
 
 def a_damaged_file_never_crashes(chance: random.Random):
-    text = chance.choice(SEEDS)
+    check_damaged(chance, chance.choice(SEEDS), JUNK, *chance.choice(CALLS))
+
+
+def a_damaged_file_of_another_shape_never_crashes(chance: random.Random):
+    text, calls = chance.choice(SHAPES)
+    Path("qrels").write_text("1 0 a 1\n1 0 c 2\n2 0 a 1\n3 0 b 0\n")
+    function, options = (
+        chance.choice([evalcli.score, evalcli.score, evalcli.diagnose, against_itself]),
+        chance.choice(calls),
+    )
+    if function is evalcli.score:
+        options = options | {"ci": True, "resamples": 20}
+    check_damaged(chance, text, [*JUNK, *NESTED_JUNK * 2], function, options | {"drop_missing": chance.random() < 0.5})
+
+
+def against_itself(path, **options):
+    return evalcli.compare(path, path, resamples=20, **options)
+
+
+def check_damaged(chance, text, junk, function, options):
     for _ in range(chance.randint(1, 4)):
         at = chance.randrange(len(text) + 1)
-        text = text[:at] + chance.choice(["", *JUNK]) + text[at + chance.choice([0, 0, 1, 3, 40]) :]
+        text = text[:at] + chance.choice(["", *junk]) + text[at + chance.choice([0, 0, 1, 3, 40]) :]
     Path("f.csv").write_bytes(text.encode(chance.choice(["utf-8", "utf-8", "latin-1"]), "replace"))
-    function, options = chance.choice(CALLS)
     with suppress(evalcli.UsageError):
         result = function("f.csv", **options)
-        assert 0 < result.rows <= len(text.splitlines()) or "count" in options
+        assert 0 < result.rows <= len(text.splitlines()) or "count" in options or text.startswith("[")
         reports = {name: "".join(rendered(result, name)) for name in ("json", "csv", "markdown", "junit")}
         assert json.loads(reports["json"]) == result.to_dict()
         assert len({len(row) for row in csv.reader(io.StringIO(reports["csv"]))}) <= 1
@@ -168,6 +259,9 @@ def every_flag_arrives_as_it_was_typed(chance: random.Random):
 CASES = [
     any_dialect_reads_alike,
     a_damaged_file_never_crashes,
+    a_damaged_file_of_another_shape_never_crashes,
+    any_json_array_reads_as_python_reads_it,
+    any_condition_or_slice_is_read_or_refused,
     any_metric_name_or_rule_is_read_or_refused,
     any_config_is_read_or_refused,
     every_flag_arrives_as_it_was_typed,

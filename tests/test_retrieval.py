@@ -142,7 +142,7 @@ RUN, QRELS = "1 Q0 a 1 2.0 x\n1 Q0 b 2 1.0 x\n1 Q0 c 3 0.5 x\n", "1 0 a 1\n1 0 b
         (RUN + "1 Q0 d 4 high x\n", QRELS, "run, line 4, column 'score': 'high' is not a number"),
         (RUN + "1 Q0 a 4 0.1 x\n", QRELS, "run, line 4: the query '1' has the document 'a' twice"),
         (RUN, QRELS + "1 0 a 2\n", "qrels, line 3: the query '1' has the document 'a' twice"),
-        (RUN, QRELS + "1 0 c yes\n", "qrels, line 3, column 'label': 'yes' is not a number"),
+        (RUN, QRELS + "1 0 c high\n", "qrels, line 3, column 'label': 'high' is not a number"),
         (RUN, "q1 0 a 1\n", "No query of run is judged"),
         (RUN, "1 0 doc-a 1\n", "No document of run is judged"),
     ],

@@ -179,6 +179,10 @@ def test_bad_input_stops(text, flags, says, cli):
     assert (done.status, says in done.err) == (2, True), done.err
 
 
+def test_words_for_right_and_wrong():
+    assert evalcli.score({"x": ["PASS", "fail", "Yes", "correct"]}, value="x").metrics == {"mean": 0.75}
+
+
 def test_missing_values_and_independent_rows():
     write("p.csv", "id,x\n1,1\n1,\n1,1\n2,0\n")
     assert evalcli.score("p.csv", value="x", missing_as=0).metrics["mean"] == pytest.approx(1 / 3)

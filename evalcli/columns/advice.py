@@ -15,7 +15,7 @@ from evalcli.columns import roles
 from evalcli.columns.class_names import Classes, DistinctValues
 from evalcli.columns.numbers import head_numbers
 from evalcli.columns.roles import BLANK
-from evalcli.columns.spellings import loosely
+from evalcli.columns.spellings import OUTCOMES, loosely
 from evalcli.errors import UsageError
 from evalcli.formats.paths import containers, keys_of
 from evalcli.formats.table import Fault, InputTable
@@ -168,9 +168,11 @@ def _results(table: InputTable) -> list[str]:
         keys = filter(_RESULT.fullmatch, keys_of(containers(table.head_values(at).head(20))))
         places += [place for key in keys if (place := table.find(f"{table.columns[at]}.{key}")) is not None]
     named = [at for at in places if _RESULT.fullmatch(table.columns[at].rpartition(".")[2])]
-    return [
-        table.columns[at] for at in named if (it := DistinctValues(table.head(at))).is_numeric or it.pair == ("0", "1")
-    ]
+    return [table.columns[at] for at in named if (it := DistinctValues(table.head(at))).is_numeric or _are_outcomes(it)]
+
+
+def _are_outcomes(values: DistinctValues) -> bool:
+    return bool(values.real) and {name.lower() for name in values.real} <= set(OUTCOMES)
 
 
 def no_value(table: InputTable, cause: str = "") -> UsageError:

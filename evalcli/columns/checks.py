@@ -8,7 +8,7 @@ from evalcli import limits
 from evalcli.columns.checked import CheckedRows, looked_up, source_row
 from evalcli.columns.column import Column
 from evalcli.columns.join import first_repeat
-from evalcli.columns.spellings import first_wrapped, wrapping_of
+from evalcli.columns.spellings import wrapped_names, wrapping_of
 from evalcli.formats.table import Fault
 from evalcli.text import quoted, shortest
 
@@ -17,12 +17,14 @@ _LOGITS = "is not a probability. If the scores are log-odds, say so with --logit
 
 def refuse_lists(rows: CheckedRows, columns: Sequence[Column], match: str | None) -> None:
     """As class names, [a, b] and [b, a] would differ."""
-    if match == "exact" or (name := first_wrapped({it for column in columns for it in rows.present(column)})) is None:
-        return
-    problem = f"{quoted(name)} is {wrapping_of(name)}; or say --match exact if each spelling is a class"
-    problem += ", or --task multilabel if these are tags" if name.startswith("[") else ""
-    for column in columns:
-        if fault := rows.first_fault(column, looked_up(rows.names[column] == name, column.expr), problem):
+    names = [] if match == "exact" else wrapped_names({it for column in columns for it in rows.present(column)})
+
+    def problem(cell: str) -> str:
+        as_tags = ", or --task multilabel if these are tags" if cell.startswith("[") else ""
+        return f"{quoted(cell)} is {wrapping_of(cell)}; or say --match exact if each spelling is a class{as_tags}"
+
+    for column in columns if names else ():
+        if fault := rows.first_fault(column, looked_up(rows.names[column].is_in(names), column.expr), problem):
             raise fault.error()
 
 

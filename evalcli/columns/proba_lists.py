@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evalcli.columns.class_names import DistinctValues
 from evalcli.columns.numbers import looks_numeric
-from evalcli.columns.spellings import by_value
+from evalcli.columns.spellings import by_value, loosely
 from evalcli.errors import UsageError
 from evalcli.formats.table import InputTable, fold
 from evalcli.text import counted, listed, quoted
@@ -61,6 +61,9 @@ def list_classes(table: InputTable, index: int, labels: DistinctValues, order: S
     if not len(order) == len(set(order)) == len(members):
         given, held = counted(len(set(order)), "class"), counted(len(members), "value")
         raise UsageError(f"--classes names {given}, but the lists in {quoted(table.columns[index])} have {held}.")
+    named = set(map(loosely, order))
+    if strays := sorted(name for name in labels.real if loosely(name) not in named):
+        raise UsageError(f"--classes must name every class, but lacks {listed(strays)}.")
     return dict(zip(order, members.values(), strict=True))
 
 

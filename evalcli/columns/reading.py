@@ -15,7 +15,7 @@ from evalcli.columns.garbling import refuse_garbled
 from evalcli.columns.groups import matched_keys
 from evalcli.columns.missing import first_word, refuse_faults
 from evalcli.columns.numbers import checked_numbers
-from evalcli.columns.spellings import BOOLEANS
+from evalcli.columns.spellings import OUTCOMES
 from evalcli.columns.store import BlockStore
 from evalcli.columns.tag_lists import tag_lists
 from evalcli.columns.times import without_clock
@@ -116,8 +116,8 @@ def as_numbers(rows: CheckedRows, columns: list[Column]) -> CheckedRows:
 
 
 def as_results(rows: CheckedRows, columns: list[Column]) -> CheckedRows:
-    """The same, with true and false as 1 and 0."""
-    spelled = {it: rows.names[it].str.to_lowercase().replace(BOOLEANS) for it in columns}
+    """The same, with true and false, or pass and fail, as 1 and 0."""
+    spelled = {it: rows.names[it].str.to_lowercase().replace(OUTCOMES) for it in columns}
     return as_numbers(rows._replace(names={**rows.names, **spelled}), columns)._replace(names=rows.names)
 
 

@@ -8,6 +8,7 @@ from evalcli.errors import UsageError
 from evalcli.text import PLAIN_NUMBER, quoted
 
 BOOLEANS = {"false": "0", "true": "1"}
+OUTCOMES = BOOLEANS | {"no": "0", "yes": "1", "fail": "0", "pass": "1", "incorrect": "0", "correct": "1"}
 _LEADING_ZERO = re.compile(r"[-+]?0[0-9]")
 _WHOLE_WITH_COMMA = re.compile(r"([-+]?[0-9]+),0{1,2}")
 _INTEGER = re.compile(r"[-+−]?[0-9]+")
@@ -59,10 +60,10 @@ def refuse_near_twins(names: Iterable[str], what: str) -> None:
         )
 
 
-def first_wrapped(names: Collection[str]) -> str | None:
+def wrapped_names(names: Collection[str]) -> list[str]:
     """Beside (10,20], the name [0,10] is a range."""
     wrapped = [name for name in names if name.endswith(("]", "}", ")")) and wrapping_of(name)]
-    return min(wrapped) if wrapped and not any(map(_HALF_OPEN_RANGE.fullmatch, names)) else None
+    return wrapped if wrapped and not any(map(_HALF_OPEN_RANGE.fullmatch, names)) else []
 
 
 def wrapping_of(cell: str) -> str | None:

@@ -7,6 +7,7 @@ import polars as pl
 from evalcli.columns.class_names import MOST_WHOLE_NUMBER_CLASSES
 from evalcli.columns.column import Kind
 from evalcli.columns.outputs import ModelColumns, Outputs
+from evalcli.columns.roles import BLANK
 from evalcli.engine.tallies import Tallies
 from evalcli.errors import UsageError
 from evalcli.metrics.families import REGRESSION, Family
@@ -39,7 +40,8 @@ class Regression(LabelTask):
     def choose_columns(self, outputs: Outputs) -> ModelColumns:
         pred = outputs.only("pred", outputs.candidates.preds)
         if pred is None:
-            raise outputs.not_found("Regression needs predicted values: name them with --pred.", needs_scores=False)
+            error = outputs.not_found("Regression needs predicted values: name them with --pred.", needs_scores=False)
+            raise UsageError(str(error), ["--pred", BLANK] if {"--score", "--proba"} & set(error.fix) else error.fix)
         return ModelColumns(pred=pred.read_as(Kind.NUMBERS))
 
     def add_outputs(self, model: Model, place: int, inputs: Inputs, truth: Truth) -> None:

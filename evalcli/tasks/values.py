@@ -17,7 +17,7 @@ from evalcli.columns.needs import Needs
 from evalcli.columns.outputs import named_sources
 from evalcli.columns.reading import as_results
 from evalcli.columns.shared_rows import SharedRows
-from evalcli.columns.spellings import BOOLEANS
+from evalcli.columns.spellings import OUTCOMES
 from evalcli.engine.items import ItemTally
 from evalcli.engine.predictions import Predictions
 from evalcli.errors import UsageError
@@ -96,7 +96,7 @@ def _turned(metric: Metric) -> Metric:
 
 
 def _as_read(table: InputTable, place: int) -> Column:
-    has_words = any(name.lower() in BOOLEANS for name in DistinctValues(table.head(place)).real)
+    has_words = any(name.lower() in OUTCOMES for name in DistinctValues(table.head(place)).real)
     return Column(table, place, Kind.CATEGORIES if has_words else Kind.NUMBERS)
 
 
