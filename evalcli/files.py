@@ -3,7 +3,8 @@
 import os
 import re
 import shutil
-import tempfile
+import stat
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from evalcli.errors import UsageError
 
 _DESCRIPTOR = re.compile(r"/(?:proc/\d+|dev)/fd/(\d+)")
 _MOST_LINKS = 40
+STDIN = Path("/dev/stdin")
 
 
 def is_litter(path: Path) -> bool:
@@ -37,19 +39,29 @@ def _descriptor(path: Path) -> int | None:
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path], new_folder: Path | None = None) -> None:
     """Stop before any work if an output would replace an input or another output, or has nowhere to go."""
-    sources = [source for source in inputs if source.exists()]
-    taken: set[Path] = set()
+    sources = {source: status for source in inputs if (status := _status(source))}
+    taken: set[str] = set()
     for output in outputs:
         target = output.resolve()
-        for source in sources:
-            if target.exists() and (target.samefile(source) or target in source.resolve().parents):
+        for source, status in sources.items():
+            if target.exists() and (os.path.samestat(target.stat(), status) or target in source.resolve().parents):
                 raise UsageError(f"Writing {output} would replace the input {source}. Choose another name.")
-        if target in taken:
+        # The usual file systems of macOS and Windows ignore case.
+        name = str(target).casefold() if sys.platform in ("darwin", "win32") else str(target)
+        if name in taken:
             raise UsageError(f"Two outputs are both named {output}.")
         if not (target.parent.is_dir() or (new_folder and target.parent == new_folder.resolve())):
             raise UsageError(f"Cannot write {output}: the folder {output.parent} does not exist.")
         _check_writable(output, target)
-        taken.add(target)
+        taken.add(name)
+
+
+def _status(source: Path) -> os.stat_result | None:
+    try:
+        # Only on Linux does the name of stdin lead to the file behind it.
+        return os.fstat(0) if source == STDIN else source.stat()
+    except OSError:
+        return None
 
 
 def _check_writable(output: Path, target: Path) -> None:
@@ -58,14 +70,28 @@ def _check_writable(output: Path, target: Path) -> None:
     # Renaming a draft over it would succeed all the same.
     if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
         raise UsageError(f"Cannot write {output}: it is read-only.")
-    with writing(output):
-        tempfile.TemporaryFile(dir=next(folder for folder in target.parents if folder.exists())).close()
+    with writing(output), _scratch_in(next(folder for folder in target.parents if folder.exists())):
+        pass
+
+
+@contextmanager
+def _scratch_in(folder: Path) -> Iterator[Path]:
+    """On Windows, a file made in one of tempfile's folders would stay private to its owner after it is moved out."""
+    scratch = folder / f".evalcli-{os.urandom(8).hex()}"
+    scratch.mkdir()
+    try:
+        with suppress(OSError):  # Some shared drives have no modes.
+            scratch.chmod(scratch.stat().st_mode & ~0o077)
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def refuse_stdout_into(inputs: Iterable[Path]) -> None:
     with suppress(OSError):
         for source in inputs:
-            if source.is_file() and os.path.samestat(source.stat(), os.fstat(1)):
+            status = _status(source)
+            if status and stat.S_ISREG(status.st_mode) and os.path.samestat(status, os.fstat(1)):
                 raise UsageError(f"Stdout goes to the input {source}. Send it to another file.")
 
 
@@ -86,7 +112,7 @@ def staged(path: Path, *, replace: bool = True, folder: bool = False) -> Iterato
     target = path.resolve()
     if target.exists() and target.is_dir() != folder:
         raise UsageError(f"Cannot write {path}: it is a {'file' if folder else 'folder'}.")
-    with writing(path), tempfile.TemporaryDirectory(prefix=".evalcli-", dir=target.parent) as scratch:
+    with writing(path), _scratch_in(target.parent) as scratch:
         draft = Path(scratch, "new")
         yield draft
         if target.exists():

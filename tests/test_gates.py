@@ -179,6 +179,6 @@ class TestBaseline:
         assert cli(f"score s.csv --baseline {write('bad.json', text)} --require 'auc.diff >= -1'").status == 2
 
     def test_a_baseline_stored_by_0_1_0_still_opens(self):
-        stored = ROOT / "tests" / "stored" / "baseline-0.1.0.json"
+        stored = ROOT / "tests" / "stored" / "0.1.0" / "baseline.json"
         result = evalcli.score(NEW, baseline=stored, by="fold", require=["auc.diff >= 0", "f1.diff_max <= 0"])
         assert [gate.value for gate in result.gates] == [0, 0]

@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from evalcli import __version__
-from evalcli.cli.catalog import CATALOG, SECTIONS, Command
+from evalcli.cli.catalog import CATALOG, Command
 from evalcli.errors import UsageError
 from evalcli.options.declare import Option, flag
 
@@ -126,7 +126,7 @@ def _collector(command: Command) -> Callable[..., Invocation]:
         return Invocation(command, context.args, given)
 
     parameters = [_parameter("context", typer.Context, None)]
-    parameters += [_flag(name, flags[name]) for name in sorted(flags, key=lambda it: SECTIONS.index(flags[it].section))]
+    parameters += [_flag(name, option) for name, option in flags.items()]
     collect.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     collect.__annotations__ = {}
     return collect

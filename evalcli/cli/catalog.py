@@ -6,7 +6,7 @@ from typing import NamedTuple
 from evalcli.options.commands import COMMANDS
 from evalcli.options.declare import Option, declared
 
-SECTIONS = ("Options", "Scheme", "Metrics", "Columns", "Intervals and tests", "Gates", "Input", "Output")
+SECTIONS = ("Options", "Scheme", "Metrics", "Columns", "Intervals and tests", "Gates", "Input", "Output", "Other")
 
 
 class Command(NamedTuple):
@@ -17,11 +17,17 @@ class Command(NamedTuple):
     examples: tuple[str, ...]
     module: str = ""  # if it is not the name
     argument_option: str = ""  # an option that is given as the argument, and not as a flag
+    leading: str = ""  # the few flags that most people need, which the help shows first
 
     @property
     def flags(self) -> dict[str, Option]:
+        """In the order of the help."""
         options = declared(COMMANDS[self.name])
-        return {name: it for name, it in options.items() if not it.config_only and name != self.argument_option}
+        flags = {name: options[name]._replace(section="Options") for name in self.leading.split()}
+        for name, it in options.items():
+            if not (name in flags or it.config_only or name == self.argument_option):
+                flags[name] = it._replace(section="Other") if self.leading and it.section == "Options" else it
+        return dict(sorted(flags.items(), key=lambda item: SECTIONS.index(item[1].section)))
 
 
 _COMMANDS = (
@@ -49,6 +55,7 @@ _COMMANDS = (
             "score new_prompt.jsonl --value correct --ci",
             "score preds.csv --require 'auc.low >= 0.95' --report report.html",
         ),
+        leading="metrics label score pred positive by ci require report",
     ),
     Command(
         "curve",
@@ -84,6 +91,7 @@ _COMMANDS = (
             "compare old_preds.csv preds.csv --folds fold --metrics auc,f1",
             "compare --results benchmark.csv",
         ),
+        leading="metrics label score pred value id by require report",
     ),
     Command(
         "diagnose",

@@ -1,9 +1,9 @@
 """Results on stdout; notes, failed gates and errors on stderr."""
 
-import shlex
 import sys
 from typing import TextIO
 
+from evalcli.cli.quoting import offered_command
 from evalcli.errors import UsageError
 from evalcli.files import is_stdout, writing
 from evalcli.options.shared import Output
@@ -11,7 +11,6 @@ from evalcli.report.formats import rendered
 from evalcli.report.screen import Screen
 from evalcli.report.views import blocks_of, gate_line
 from evalcli.results import Result
-from evalcli.text import visible
 
 
 def print_result(result: Result, options: Output) -> None:
@@ -26,7 +25,7 @@ def print_result(result: Result, options: Output) -> None:
         if not gate.passed and (options.format != "table" or not stream.isatty()):
             say("Gate failed:", "bold red", gate_line(gate).removeprefix("FAIL  "), options.ascii)
     if words := getattr(result, "next_command", None):
-        say("To see where:", "bold", visible(shlex.join(["evalcli", *words])), options.ascii, wraps=False)
+        say("To see where:", "bold", offered_command(words), options.ascii, wraps=False)
 
 
 def _write(result: Result, options: Output, stream: TextIO) -> None:
@@ -57,4 +56,4 @@ def print_error(error: UsageError, words: list[str]) -> None:
     pairs = [error.fix[at : at + 2] for at in range(0, len(error.fix), 2)]
     if new := [word for pair in pairs if pair[0] not in words for word in pair]:
         # It is never wrapped, so that it can be pasted.
-        say("Try:", "bold", visible(shlex.join(["evalcli", *words, *new])), wraps=False)
+        say("Try:", "bold", offered_command([*words, *new]), wraps=False)

@@ -5,6 +5,7 @@ from itertools import chain
 
 import numpy as np
 
+from evalcli.arrays import Array
 from evalcli.columns import roles
 from evalcli.columns.class_names import DistinctValues
 from evalcli.columns.numbers import head_numbers
@@ -143,14 +144,21 @@ def _unseen_classes(
     left_over = 1 - np.sum([heads[at] for at in matched], axis=0)
     shares = [at for at in numeric if not ((heads[at] < 0) | (heads[at] > 1)).any()]
     # Coarse rounding of many columns adds up, but a prefix and a sum near 1 leave no doubt.
-    if has_affix and np.nanmedian(np.abs(left_over - np.sum([heads[at] for at in shares], axis=0))) < _ROUNDING:
+    if has_affix and _add_up_to(left_over, [heads[at] for at in shares]):
         return shares
     fitting = [at for at in shares if np.mean(heads[at] > left_over + _ROUNDING) <= 0.05]
     if not (left_over > _ROUNDING).any():
         return fitting if has_affix else []
-    if fitting and np.nanmedian(np.abs(left_over - np.sum([heads[at] for at in fitting], axis=0))) < _ROUNDING:
+    if fitting and _add_up_to(left_over, [heads[at] for at in fitting]):
         return fitting
     return [] if (left_over < -_ROUNDING).any() and not has_affix else _refuse_doubt(table, shares)
+
+
+def _add_up_to(total: Array, columns: list[Array]) -> bool:
+    """In the typical row of those that have every number."""
+    gaps = np.abs(total - np.sum(columns, axis=0))
+    known = gaps[~np.isnan(gaps)]
+    return bool(len(known) and np.median(known) < _ROUNDING)
 
 
 def _refuse_doubt(table: InputTable, columns: list[int]) -> list[int]:

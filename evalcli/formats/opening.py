@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from evalcli.errors import UsageError, require_extra
+from evalcli.files import STDIN
 from evalcli.formats.folders import part_files
 from evalcli.formats.frames import FramePart
 from evalcli.formats.python_data import as_polars
@@ -97,23 +98,25 @@ def _in_python(data: Any, name: str | None) -> InputTable:
 
 def _spooled(stream: IO[bytes], name: str, options: InputOptions, encoding: str | None) -> InputTable:
     """A pipe can be read once, but finding a bad row's line and writing a split each read it again."""
-    with tempfile.NamedTemporaryFile(prefix="evalcli-", delete=False) as copy:
-        try:
-            _copy(stream, copy, name)
-            table = _table(name, {StoredFile(Path(copy.name), name): {}}, options, encoding)
-        except BaseException:
-            os.unlink(copy.name)
-            raise
-    weakref.finalize(table.parts[0], os.unlink, copy.name)
+    # Windows deletes no file that is open, so the copy is closed before anything can fail on it.
+    folder = tempfile.TemporaryDirectory(prefix="evalcli-", ignore_cleanup_errors=True)
+    copy = Path(folder.name, "piped")
+    try:
+        _copy(stream, copy, name)
+        table = _table(name, {StoredFile(copy, name): {}}, options, encoding)
+    except BaseException:
+        folder.cleanup()
+        raise
+    weakref.finalize(table.parts[0], folder.cleanup)
     table.is_rereadable = False
     # Behind a redirected stdin stands a file, which must not be written over.
-    table.paths = [Path("/dev/stdin")] if name == "stdin" else []
+    table.paths = [STDIN] if name == "stdin" else []
     return table
 
 
-def _copy(stream: IO[bytes], copy: IO[bytes], name: str) -> None:
+def _copy(stream: IO[bytes], copy: Path, name: str) -> None:
     try:
-        shutil.copyfileobj(stream, copy, 1 << 20)
-        copy.flush()
+        with copy.open("wb") as file:
+            shutil.copyfileobj(stream, file, 1 << 20)
     except OSError as error:
-        raise UsageError(f"Cannot keep {name} in {copy.name}: {error.strerror}. TMPDIR chooses the folder.") from None
+        raise UsageError(f"Cannot keep {name} in {copy.parent}: {error.strerror}. TMPDIR chooses the folder.") from None

@@ -1,7 +1,6 @@
 """Child processes, each in a group of its own, so that none of their own children is ever left behind."""
 
 import os
-import signal
 import subprocess
 import tempfile
 import threading
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from evalcli.errors import ModelError
+from evalcli.models.process_group import start_in_group
 
 _LOG_BYTES = 4000
 
@@ -20,11 +20,10 @@ class Child:
         self._log, self._timed_out = log, False
         how.setdefault("stdin", subprocess.DEVNULL)
         how.setdefault("stdout", log)
-        self.process = subprocess.Popen(words, stderr=log, start_new_session=True, **how)
+        self.process, self._kill_group = start_in_group(words, stderr=log, **how)
 
     def kill(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, signal.SIGKILL) if hasattr(os, "killpg") else self.process.kill()
+        self._kill_group()
         self.process.wait()
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """A model that is a command, in any language: it reads and writes CSV."""
 
 import json
+import os
 import re
 import shutil
 import tempfile
@@ -29,8 +30,13 @@ class CommandLearner:
         self.spec, self.training, self.cells, self.folder, self.children = spec, training, cells, folder, children
         self.warnings: list[str] = []
         program = spec.command[0]
-        if "{" not in program and not shutil.which(str(folder.resolve() / program) if "/" in program else program):
+        if "{" not in program and not self._found(program):
             raise UsageError(f"The model {spec.name} runs {quoted(program)}, which is not an executable program here.")
+
+    def _found(self, program: str) -> str | None:
+        """Left to itself, Windows would look in evalcli's working folder, and only for an .exe."""
+        found = shutil.which(str(self.folder.resolve() / program) if os.path.dirname(program) else program)
+        return found and os.path.abspath(found)
 
     def fit_predict(self, tuned: dict[str, Any], train: Array, tests: list[Array]) -> list[Predicted]:
         return [self._run(tuned, train, test, None) for test in tests]
@@ -60,7 +66,7 @@ class CommandLearner:
     def _outcome(self, words: list[str], predictions: Path, rows: int) -> Predicted:
         name, timeout = self.spec.name, self.spec.timeout
         try:
-            child = self.children.start(words, cwd=self.folder)
+            child = self.children.start([self._found(words[0]) or words[0], *words[1:]], cwd=self.folder)
         except OSError as error:
             raise ModelError(f"The model {name} could not be started: {error.strerror}.") from None
         try:
