@@ -174,6 +174,16 @@ RISK_PAIRS = {
     "100 rows †": design(d.binary, 100),
     "300 rows, a tenth positive †": design(partial(d.binary, share=0.1), 300),
 }
+MANY_CLASSES = {
+    title: design(partial(d.many_classes, **shape), rows, task="multiclass")
+    for title, shape, rows in (
+        ("200 classes, 2,000 rows", {"classes": 200, "right": 0.42}, 2000),
+        ("the same, 10 rows of each", {"classes": 200, "right": 0.42, "equal": True}, 2000),
+        ("100 classes with a long tail, 5,000 rows", {"classes": 100, "right": 0.8, "skew": 1}, 5000),
+        ("40 unequal classes, 600 rows †", {"classes": 40, "right": 0.7, "skew": 0.7}, 600),
+        ("300 classes, 30 rows of each †", {"classes": 300, "right": 0.75, "equal": True}, 9000),
+    )
+}
 MULTICLASS = {
     "3 classes, 30 rows †": design(partial(d.multiclass, shares=[1, 1, 1]), 30),
     "3 classes, 150 rows †": design(partial(d.multiclass, shares=[1, 1, 1]), 150),
@@ -309,6 +319,7 @@ TABLES = {
     "risks": (coverage, RISKS, "cal_slope cal_intercept oe lr_pos lr_neg precision@10% lift@10%", 1),
     "risk-pairs": (rejections, RISK_PAIRS, "cal_slope oe lr_pos recall@10%", 0.5),
     "multiclass": (coverage, MULTICLASS, "balanced_accuracy f1 precision mcc kappa auc log_loss", 1),
+    "many-classes": (coverage, MANY_CLASSES, "balanced_accuracy f1 precision mcc", 0.2),
     "regression": (coverage, REGRESSION, "rmse mae median_ae r2 bias pearson spearman", 1),
     "items": (coverage, ITEMS, "mean median p95", 1),
     "queries": (coverage, QUERIES, OF_QUERIES, 1),

@@ -53,6 +53,14 @@ def multiclass(random, rows, shares, skill=1.5):
     return pl.DataFrame({"label": label} | {f"p_{place}": proba[:, place] for place in range(len(shares))})
 
 
+def many_classes(random, rows, classes, right, skew=0.0, equal=False):
+    """Predicted classes. Shares fall as rank to the power of `skew`; with `equal`, each class has as many rows."""
+    shares = 1 / np.arange(1, classes + 1) ** skew
+    label, guess = random.choice(classes, (2, rows), p=shares / shares.sum())
+    label = np.arange(rows) % classes if equal else label
+    return pl.DataFrame({"label": label, "pred": np.where(random.random(rows) < right, label, guess)})
+
+
 ERRORS = {
     "normal": lambda random, size: random.normal(size=size),
     "t3": lambda random, size: random.standard_t(3, size),

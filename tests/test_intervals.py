@@ -10,6 +10,9 @@ from sklearn import metrics as sk
 from statsmodels.stats.proportion import proportion_confint
 
 import evalcli
+from evalcli.engine.predictions import Predictions, frame_of
+from evalcli.engine.tallies import MANY_CLASSES, Tallies
+from evalcli.metrics.ranking import ap, auc
 
 
 def ends(frame, metric, **options):
@@ -169,7 +172,9 @@ def test_a_seed_gives_these_intervals_with_every_numpy():
 )
 def test_a_perfect_sample_never_gives_a_point(options):
     frame = pl.DataFrame({"label": [0, 1] * 12, "score": [0.2, 0.8] * 12, "w": [1.0, 2, 3] * 8, "id": range(24)})
-    result = evalcli.score(frame, metrics=names("binary"), cost_fp=1, cost_fn=1, ci=True, resamples=200, **options)
+    # A number of top rows has no meaning under weights.
+    metrics = [it for it in names("binary") if not ("weight" in options and it.endswith("@3"))]
+    result = evalcli.score(frame, metrics=metrics, cost_fp=1, cost_fn=1, ci=True, resamples=200, **options)
     for name, interval in result.intervals.items():
         assert interval.reason if interval.low is None else interval.high - interval.low > 0.01, name
     if "cluster" not in options:
@@ -227,3 +232,39 @@ def test_the_interval_of_ks_allows_for_its_upward_bias():
 def test_one_outlier_gives_no_end_beyond_itself():
     frame = pl.DataFrame({"label": [1.5, 2.5] * 50 + [3], "pred": [1.51, 2.51] * 50 + [13]})
     assert ends(frame, "rmse")[1] == pytest.approx(10)
+
+
+def many_classes(random, rows, classes, right):
+    label, guess = random.integers(classes, size=(2, rows))
+    return pl.DataFrame({"label": label, "pred": np.where(random.random(rows) < right, label, guess)})
+
+
+def test_macro_f1_of_many_small_classes_holds_its_truth_and_its_value():
+    truth, covered = 0.42 + 0.58 / 200, 0
+    for seed in range(20):
+        frame = many_classes(np.random.default_rng(seed), 2000, 200, 0.42)
+        result = evalcli.score(frame, metrics="f1", task="multiclass", ci=True, resamples=200)
+        interval = result.intervals["f1"]
+        assert interval.low < result.metrics["f1"] < interval.high
+        covered += interval.low <= truth <= interval.high
+    assert covered >= 17
+
+
+def test_a_mean_over_classes_of_a_few_rows_gets_no_interval():
+    frame = many_classes(np.random.default_rng(0), 300, 100, 0.8)
+    found = evalcli.score(
+        frame, metrics="f1,balanced_accuracy,mcc", task="multiclass", ci=True, resamples=100
+    ).intervals
+    assert [it.low is None for it in found.values()] == [True, True, False]
+    assert found["f1"].reason == "most classes have under 5 rows"
+
+
+def test_resamples_of_many_classes_equal_scikit_learn_under_the_same_weights():
+    random, classes = np.random.default_rng(3), MANY_CLASSES + 1
+    label, proba = np.arange(200) % classes, random.integers(20, size=(200, classes)) / 20
+    rows = frame_of({"label": label, "proba": proba, "count": np.ones(200)}).lazy()
+    masses = random.exponential(size=(3, 200))
+    tally = Tallies(Predictions(rows, 200, tuple(map(str, range(classes))))).resampled(masses).ranked(4)
+    for ours, theirs in ((auc, sk.roc_auc_score), (ap, sk.average_precision_score)):
+        expected = [theirs(label == 4, proba[:, 4], sample_weight=it) for it in masses]
+        assert ours(tally)[:, 0] == pytest.approx(expected)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evalcli.arrays import CHUNK_ROWS, Array
-from evalcli.engine.sides import Running, Side
+from evalcli.engine.sides import Running, RunningAtStops, Side
 from evalcli.engine.sums import added, largest_by, spread, sum_by
 from evalcli.metrics.tallies import ConfusionCounts, Steps
 from evalcli.parallel import in_parallel
@@ -42,11 +42,23 @@ class Ranking:
         starts = sorted({0, *keys.searchsorted(keys[::CHUNK_ROWS]).tolist()})
         return list(in_parallel(cut, pairwise([*starts, len(keys)])))
 
+    @cached_property
+    def stops(self) -> Array:
+        """The places among the misses at which any step looks, and their two ends."""
+        places = [it for cut in self.cuts for it in (cut.misses_before, cut.misses_through)]
+        return np.unique(np.concatenate([[0, len(self.misses.keys)], *places]))
+
 
 class RankedTally:
-    def __init__(self, ranking: Ranking, mass: Array | None, sample_mass: Array | None = None) -> None:
+    def __init__(
+        self, ranking: Ranking, mass: Array | None, sample_mass: Array | None = None, by_row: Array | None = None
+    ) -> None:
+        """`by_row` is the masses of resamples again, transposed. It pays where the positives are few."""
         self.ranking, self._sample_mass = ranking, sample_mass
-        self._hits, self._misses = Running(ranking.hits, mass), Running(ranking.misses, mass)
+        self._hits = Running(ranking.hits, mass)
+        self._misses = (
+            Running(ranking.misses, mass) if by_row is None else RunningAtStops(ranking.misses, by_row, ranking.stops)
+        )
         self.positives, self.negatives = self._hits.totals, self._misses.totals
         self._groups = self.positives.shape[-1]
 
@@ -118,9 +130,12 @@ class RankedTally:
             above[..., own.rows] = (running.upto(before, own.groups) + running.upto(through, own.groups)) / 2
         return above
 
-    def own_standing(self) -> tuple[Array, Array]:
-        """Where all rows are positives: for each, the mass above it, and above it or tied with it."""
-        hits = self.ranking.hits
-        rows, sizes = np.empty_like(hits.rows), np.concatenate([np.diff(cut.edges) for cut in self.ranking.cuts])
-        rows[hits.rows] = np.repeat(np.arange(len(sizes)), sizes)
-        return self.each(lambda s: s.tp - s.hits).take(rows, axis=-1), self.each(lambda s: s.tp).take(rows, axis=-1)
+    def for_each_row(self, term: Callable[[Steps], Array]) -> Array:
+        """Where all rows are positives: for each, the term of its step."""
+        rows, values = self.ranking.hits.rows, self.each(term)
+        assert rows is not None
+        if values.shape[-1] < len(rows):
+            values = np.repeat(values, np.concatenate([np.diff(cut.edges) for cut in self.ranking.cuts]), axis=-1)
+        by_row = np.empty_like(values)
+        by_row[..., rows] = values
+        return by_row

@@ -141,7 +141,7 @@ class RowTally:
         values, group = self.each(term), self._whole("group")
         if not self._predictions.has("weight", "count", "group"):
             return np.median(values, keepdims=True, overwrite_input=True)
-        share = self._standing(term, values)[1] / spread(self.totals, group)
+        share = self._ranked(term, values).for_each_row(lambda steps: steps.tp) / spread(self.totals, group)
         upper, lower = (
             largest_by(group, np.where(share >= 0.5 + margin, values, np.nan), self._groups)
             for margin in (-TOLERANCE, TOLERANCE)
@@ -149,14 +149,18 @@ class RowTally:
         return (upper + lower) / 2
 
     def ranks(self) -> "RowTally":
-        ranks = {role: np.add(*self._standing(role, self._predictions.array(role))) for role in ("label", "pred")}
-        return RowTally(self._predictions, self._reads, self._given | ranks, {})
+        def twice_the_rank(role: str) -> Array:
+            return self._ranked(role, self._predictions.array(role)).for_each_row(lambda it: it.tp - it.hits + it.tp)
 
-    def _standing(self, name: object, values: Array) -> tuple[Array, Array]:
+        roles = ("label", "pred")
+        ranks = in_parallel(twice_the_rank, roles, None if self._predictions.size > CHUNK_ROWS else 1)
+        return RowTally(self._predictions, self._reads, self._given | dict(zip(roles, ranks, strict=True)), {})
+
+    def _ranked(self, name: object, values: Array) -> RankedTally:
         if name not in self._layouts:
             sides = part_rows(values, np.ones(len(values), bool), self._whole("group"), self._groups)
             self._layouts[name] = Ranking(*sides)
-        return RankedTally(self._layouts[name], self._whole("mass")).own_standing()
+        return RankedTally(self._layouts[name], self._whole("mass"))
 
 
 class _RowByRow(RowTally):

@@ -84,6 +84,23 @@ class Running:
         return self._sums.take(place if group is None else place + group, axis=-1)
 
 
+class RunningAtStops:
+    """The same for one group, at a few places only. One sparse product adds up the rows between them."""
+
+    def __init__(self, side: Side, by_row: Array, stops: Array) -> None:
+        from scipy.sparse import csr_array
+
+        between = csr_array((np.ones(len(side.keys)), side.rows, stops), shape=(len(stops) - 1, len(by_row)))
+        self._stops, self._sums = stops, np.zeros((by_row.shape[1], len(stops)))
+        np.cumsum((between @ by_row).T, axis=-1, out=self._sums[:, 1:])
+        self.totals = self._sums[:, -1:]
+
+    def upto(self, place: Array, group: Array | None) -> Array:
+        stop = self._stops.searchsorted(place)
+        assert group is None and (self._stops[stop] == place).all()
+        return self._sums.take(stop, axis=-1)
+
+
 def _running_sums(side: Side, mass: Array) -> Array:
     """Each group starts from a zero of its own: one sum across groups would lose a light group's digits."""
     assert side.rows is not None

@@ -30,6 +30,7 @@ T = TypeVar("T")
 # Past this many scores, each class's ranking is built again when needed and not kept.
 _KEPT_SCORES = 30_000_000
 _ROUNDING = 1e-9
+MANY_CLASSES = 16
 
 
 class Tallies:
@@ -122,10 +123,16 @@ class Tallies:
             return self._ranked[index]
         with_rows = with_rows or predictions.has("weight", "count", "group")
         ranking = self._ranking(index, with_rows, lambda: self._sides(index, with_rows))
-        tally = RankedTally(ranking, self.mass, predictions.array("mass"))
+        tally = RankedTally(ranking, self.mass, predictions.array("mass"), self._draws_by_row)
         if predictions.positive is not None:
             self._ranked[index] = tally
         return tally
+
+    @cached_property
+    def _draws_by_row(self) -> Array | None:
+        if self._draws is None or len(self.predictions.classes) < MANY_CLASSES:
+            return None
+        return np.ascontiguousarray(self._draws.T)
 
     def _ranking(self, name: object, with_rows: bool, sides: Callable[[], tuple[Side, Side]]) -> Ranking:
         ranking = self._layouts.get((name, True)) or self._layouts.get((name, with_rows)) or Ranking(*sides())

@@ -11,12 +11,15 @@ from numpy.random import RandomState
 from evalcli.arrays import Array
 from evalcli.engine.predictions import Predictions
 from evalcli.engine.subsets import distinct_rows, with_tied_gaps
-from evalcli.engine.tallies import Tallies
+from evalcli.engine.tallies import MANY_CLASSES, Tallies
 from evalcli.inference.draws import DrawnUnits, in_batches
 from evalcli.inference.unseen import UnseenRows, unseen_rows
 from evalcli.metrics.families import RANKING
 from evalcli.metrics.record import Measure
 from evalcli.options.shared import Inference
+
+_FEW_CLASSES = 10
+_DRIFT_RESAMPLES = 200
 
 
 class Resampled(NamedTuple):
@@ -46,8 +49,35 @@ def resample(
             values, evidence = _with_unseen(unseen, ends, units, options), units.effective()
         else:
             values, evidence = _plain(distinct, ends, units, options), _fewest_units(distinct[0], units)
-        results |= {it: Resampled(lower, upper, evidence) for it, (lower, upper) in zip(alike, values, strict=True)}
+        for measure, (lower, upper) in zip(alike, values, strict=True):
+            drift = _drift(distinct, measure, units, options)
+            lower[-1] -= 2 * max(drift, 0)
+            upper[-1] -= 2 * min(drift, 0)
+            results[measure] = Resampled(lower, upper, evidence)
     return results
+
+
+def is_mean_of_many(measure: Measure, predictions: Predictions) -> bool:
+    is_mean = measure.average in ("macro", "weighted") and measure.family.tally == "confusion"
+    return (is_mean or measure.metric.name == "balanced_accuracy") and len(predictions.classes) > _FEW_CLASSES
+
+
+def _drift(models: list[Predictions], measure: Measure, units: DrawnUnits, options: Inference) -> float:
+    """How far resamples lie above the value, on average.
+
+    In a mean over many small classes, their noise cancels but their biases do not. The value is biased once and its
+    resamples twice, so one end moves out by twice this, to where Efron and Tibshirani's bias correction puts it.
+    """
+    if not is_mean_of_many(measure, models[0]):
+        return 0.0
+    tallies = list(map(Tallies, models))
+
+    def under(counts: Array) -> Array:
+        return _outcome(_values([each.resampled(units.masses(counts)) for each in tallies], measure))
+
+    few = options.changed(resamples=_DRIFT_RESAMPLES)
+    drawn = in_batches(lambda random, resamples: under(units.dirichlet(random, resamples, 0)[0]), units.width, few)
+    return float(np.nan_to_num(drawn.mean() - under(units.counts[None])[0]))
 
 
 def _for_low_end(measure: Measure) -> Measure:
@@ -77,7 +107,7 @@ def _plain(
         resampled = [each.resampled(mass) for each in tallies]
         return np.array([[_values(resampled, measure) for measure in pair] for pair in ends])
 
-    return in_batches(score, units.width, options)
+    return in_batches(score, _shared(units.width, models[0]), options)
 
 
 def _with_unseen(
@@ -101,7 +131,15 @@ def _with_unseen(
         rows = zip(ends, worst, best, strict=True)
         return np.array([[_values(resampled[i], low), _values(resampled[j], high)] for (low, high), i, j in rows])
 
-    return in_batches(score, max(unseen.models[0].size, len(unseen.models[0].classes)), options)
+    first = unseen.models[0]
+    return in_batches(score, _shared(max(first.size, len(first.classes)), first), options)
+
+
+def _shared(width: int, predictions: Predictions) -> int:
+    """Each class is ranked on its own, so with many of them, larger batches share out the cost of each call."""
+    if not predictions.has("proba"):
+        return width
+    return max(width // min(max(len(predictions.classes) // MANY_CLASSES, 1), 16), 1)
 
 
 def _outcome(values: Array) -> Array:

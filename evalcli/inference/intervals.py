@@ -10,7 +10,7 @@ from evalcli.engine.predictions import Predictions
 from evalcli.engine.subsets import each_group
 from evalcli.engine.tallies import Tallies
 from evalcli.inference import formulas
-from evalcli.inference.bootstrap import resample
+from evalcli.inference.bootstrap import is_mean_of_many, resample
 from evalcli.inference.draws import FEW_CLUSTERS, has_too_few_clusters
 from evalcli.inference.item_means import as_mean, as_rows, mean_ends
 from evalcli.inference.order_statistics import TOO_FEW, quantile_ends
@@ -24,6 +24,8 @@ from evalcli.results import Interval
 
 _COLLAPSED = "every resample gives the same value, which says nothing about other rows"
 _NO_SPREAD = "every item has the same value, which says nothing about other items"
+_FEWEST_IN_A_CLASS = 5
+_TINY_CLASSES = f"most classes have under {_FEWEST_IN_A_CLASS} rows"
 _UNSTABLE = f"the metric is undefined in over {MOST_UNDEFINED:.0%} of resamples"
 _TOO_FEW = "a class has under two rows"
 _POSITIVES_FOR_BOYD = 50
@@ -167,12 +169,21 @@ def _interval(low: float, high: float, method: str, reason: str = _COLLAPSED) ->
     return Interval(None, None, method, reason)
 
 
+def _has_tiny_classes(predictions: Predictions) -> bool:
+    """A class of a row or two hardly varies in resamples, and such classes are often missing altogether."""
+    sizes = Tallies(predictions).unweighted.class_totals[0]
+    return bool(np.median(sizes[sizes > 0]) < _FEWEST_IN_A_CLASS)
+
+
 def _resampled(predictions: Predictions, measures: list[Measure], options: Inference) -> dict[Measure, Interval]:
     if has_too_few_clusters(predictions):
         return dict.fromkeys(measures, Interval(None, None, "bootstrap", FEW_CLUSTERS))
     losses = [it for it in measures if it.metric.mean_power or it.metric.ratio]
     found = {it: _interval(*ends, "bootstrap_t") for it, ends in studentized_ends(predictions, losses, options).items()}
-    for measure, values in resample([predictions], [it for it in measures if it not in losses], options).items():
+    means = [it for it in measures if it.average != "weighted" and is_mean_of_many(it, predictions)]
+    if means and _has_tiny_classes(predictions):
+        found |= dict.fromkeys(means, Interval(None, None, "bootstrap", _TINY_CLASSES))
+    for measure, values in resample([predictions], [it for it in measures if it not in found], options).items():
         percentiles = Percentiles(values.lower[0], values.upper[0], values.units)
         if percentiles.is_usable:
             low, high = np.clip(percentiles.ends(options.level), *measure.metric.range).tolist()
