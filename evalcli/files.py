@@ -1,5 +1,6 @@
 """Writing files so that a failure or an interrupt leaves what was there before."""
 
+import errno
 import os
 import re
 import shutil
@@ -103,6 +104,9 @@ def writing(what: object) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
+        # That is how Windows tells of a pipe whose reader has gone.
+        if sys.platform == "win32" and what == "stdout" and error.errno == errno.EINVAL:
+            raise BrokenPipeError from error
         raise UsageError(f"Cannot write {what}: {error.strerror or error}.") from error
 
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -15,6 +16,12 @@ ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "sample_data"
 FOUR_ROWS = "label,score\n1,0.8\n1,0.4\n0,0.5\n0,0.1\n"
 EVALCLI = [sys.executable, "-m", "evalcli"]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs sh, signals, a pty or resource limits")
+
+
+def words_of(line):
+    """shlex would take the backslashes of a Windows path for escapes."""
+    return shlex.split(re.sub(r"\b[A-Z]:\\\S+", lambda path: path[0].replace("\\", "/"), line))
 
 
 class Outcome(NamedTuple):
@@ -41,7 +48,7 @@ def cli(capfd):
 
     def run(line):
         capfd.readouterr()
-        status = run_command_line(shlex.split(line))
+        status = run_command_line(words_of(line))
         return Outcome(status, *capfd.readouterr())
 
     return run
@@ -57,7 +64,7 @@ def project():
 def process(line, stdin="", **environment):
     """Run the real command."""
     done = subprocess.run(
-        [*EVALCLI, *shlex.split(line)], input=stdin, capture_output=True, encoding="utf-8", env=os.environ | environment
+        [*EVALCLI, *words_of(line)], input=stdin, capture_output=True, encoding="utf-8", env=os.environ | environment
     )
     return Outcome(done.returncode, done.stdout, done.stderr)
 

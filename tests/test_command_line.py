@@ -1,7 +1,6 @@
 """The real command, as a Unix tool."""
 
 import os
-import pty
 import re
 import signal
 import subprocess
@@ -9,13 +8,13 @@ import sys
 
 import pytest
 from cases import predictions
-from conftest import EVALCLI, FOUR_ROWS, SAMPLES, process, write
+from conftest import EVALCLI, FOUR_ROWS, SAMPLES, posix_only, process, write
 
 import evalcli
 
 
 def on_a_terminal(words, **environment):
-    ours, theirs = pty.openpty()
+    ours, theirs = pytest.importorskip("pty", exc_type=ImportError).openpty()
     env = os.environ | {"TERM": "xterm"} | environment
     with subprocess.Popen(words, stdin=theirs, stdout=theirs, stderr=theirs, env=env):
         os.close(theirs)
@@ -96,6 +95,7 @@ def test_long_work_shows_progress_on_a_terminal():
     assert "Resampling" in on_a_terminal([sys.executable, "-c", script.format(str(SAMPLES / "preds.csv"))])
 
 
+@posix_only
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_is_quiet_and_leaves_no_file(number, tmp_path):
     env = os.environ | {"TMPDIR": str(tmp_path)}

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from conftest import ROOT, SAMPLES
+from conftest import ROOT, SAMPLES, posix_only
 
 from evalcli import results
 from evalcli.cli.catalog import CATALOG
@@ -58,6 +58,7 @@ def test_each_config_runs_as_its_first_line_says(config, cli, project):
     assert cli(line).status == 0
 
 
+@posix_only
 def test_the_ci_script_passes_a_better_or_equal_model_and_fails_a_worse():
     old, new = SAMPLES / "old_preds.csv", SAMPLES / "preds.csv"
     statuses = [

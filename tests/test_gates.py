@@ -133,7 +133,7 @@ def test_a_closed_pipe_is_neither(rule):
         [*EVALCLI, "score", "p.csv", "--require", rule, "--report", "r.json"], stdout=writer, stderr=subprocess.PIPE
     )
     os.close(writer)
-    assert (done.returncode, done.stderr) == (-13, b"")
+    assert (done.returncode, done.stderr) == (-13 if os.name == "posix" else 141, b"")
     assert json.loads(Path("r.json").read_text())["gates"]
 
 

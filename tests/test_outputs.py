@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import EVALCLI, FOUR_ROWS, write
+from conftest import EVALCLI, FOUR_ROWS, posix_only, write
 from test_run import HANG, LOGISTIC, SPY, TREE, command, contents, is_alive, toy
 
 import evalcli
@@ -16,6 +16,8 @@ import evalcli
 
 def shell(line):
     """The real command, with redirections."""
+    if os.name != "posix":
+        pytest.skip("needs sh")
     return subprocess.run(["sh", "-c", f'"$@" {line}', "sh", *EVALCLI], capture_output=True, text=True)
 
 
@@ -109,7 +111,8 @@ def test_a_full_disk_names_the_place(line):
     assert "Cannot write stdout: No space left" in done.stderr
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+@posix_only
+@pytest.mark.parametrize("number", [it for it in signal.Signals if it.name in ("SIGTERM", "SIGHUP")])
 def test_a_signal_leaves_no_child_and_no_draft(number):
     toy().write_csv("d.csv")
     config = {"data": "d.csv", "split": {"kfold": 2}, "jobs": 2, "models": {"slow": command(HANG)}}

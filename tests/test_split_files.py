@@ -4,7 +4,6 @@ import csv
 import gzip
 import json
 import os
-import resource
 import subprocess
 from pathlib import Path
 
@@ -126,6 +125,7 @@ def test_an_interrupt_leaves_what_was_there(cli, monkeypatch, target):
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 def test_a_full_disk_leaves_what_was_there(suffix):
+    resource = pytest.importorskip("resource")
     getattr(pl.read_csv(DATA), f"write_{suffix}")(f"d.{suffix}")
     evalcli.split(f"d.{suffix}", kfold=2)
     before = snapshot()
