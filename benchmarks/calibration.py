@@ -181,7 +181,7 @@ MANY_CLASSES = {
         ("the same, 10 rows of each", {"classes": 200, "right": 0.42, "equal": True}, 2000),
         ("100 classes with a long tail, 5,000 rows", {"classes": 100, "right": 0.8, "skew": 1}, 5000),
         ("40 unequal classes, 600 rows †", {"classes": 40, "right": 0.7, "skew": 0.7}, 600),
-        ("300 classes, 30 rows of each †", {"classes": 300, "right": 0.75, "equal": True}, 9000),
+        ("150 classes, 20 rows of each †", {"classes": 150, "right": 0.7, "equal": True}, 3000),
     )
 }
 MULTICLASS = {

@@ -10,7 +10,7 @@ from typing import Any
 
 from evalcli.errors import ModelError, UsageError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ModelError",
     "UsageError",

@@ -97,5 +97,7 @@ def _fits(name, entry, task):
     )
 
 
-def names(task, with_points=True):
-    return [*entries(task), *(POINTS if task == "binary" and with_points else [])]
+def names(task, with_points=True, weighted=False):
+    """A number of top rows has no meaning under weights."""
+    plain = [it for it in entries(task) if not (weighted and task == "binary" and it.endswith("@3"))]
+    return [*plain, *(POINTS if task == "binary" and with_points else [])]

@@ -69,7 +69,8 @@ def test_a_count_equals_repeated_rows():
 @pytest.mark.parametrize("design", [{}, {"weight": "w"}, {"folds": "g"}])
 def test_a_model_against_itself_gives_p_1(task, design):
     frame = predictions(task, 0)
-    result = evalcli.compare(frame, frame, metrics=names(task), cost_fp=1, cost_fn=2, resamples=30, **design)
+    metrics = names(task, weighted="weight" in design)
+    result = evalcli.compare(frame, frame, metrics=metrics, cost_fp=1, cost_fn=2, resamples=30, **design)
     assert {(it.diff, it.p) for it in result.comparisons} == {(0, 1)}
     assert "cannot tell" in result.verdict
 

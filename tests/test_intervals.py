@@ -172,8 +172,7 @@ def test_a_seed_gives_these_intervals_with_every_numpy():
 )
 def test_a_perfect_sample_never_gives_a_point(options):
     frame = pl.DataFrame({"label": [0, 1] * 12, "score": [0.2, 0.8] * 12, "w": [1.0, 2, 3] * 8, "id": range(24)})
-    # A number of top rows has no meaning under weights.
-    metrics = [it for it in names("binary") if not ("weight" in options and it.endswith("@3"))]
+    metrics = names("binary", weighted="weight" in options)
     result = evalcli.score(frame, metrics=metrics, cost_fp=1, cost_fn=1, ci=True, resamples=200, **options)
     for name, interval in result.intervals.items():
         assert interval.reason if interval.low is None else interval.high - interval.low > 0.01, name
@@ -268,3 +267,13 @@ def test_resamples_of_many_classes_equal_scikit_learn_under_the_same_weights():
     for ours, theirs in ((auc, sk.roc_auc_score), (ap, sk.average_precision_score)):
         expected = [theirs(label == 4, proba[:, 4], sample_weight=it) for it in masses]
         assert ours(tally)[:, 0] == pytest.approx(expected)
+
+
+def test_macro_precision_holds_its_truth_when_each_class_has_as_many_rows():
+    label, covered = np.arange(3000) % 300, 0
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        frame = {"label": label, "pred": np.where(random.random(3000) < 0.75, label, random.integers(300, size=3000))}
+        found = evalcli.score(frame, metrics="precision", task="multiclass", ci=True, resamples=200).intervals
+        covered += found["precision"].low <= 0.75 + 0.25 / 300 <= found["precision"].high
+    assert covered >= 17

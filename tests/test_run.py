@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from conftest import SAMPLES, write
+from conftest import SAMPLES, posix_only, write
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import make_pipeline
@@ -177,7 +177,7 @@ HANG = "import subprocess as s; c = s.Popen(['sleep', '60']); print(c.pid, file=
         ("pass", "wrote no"),
         ("import sys; open(sys.argv[3], 'w').write('pred\\n1\\n')", "1 row for 12 test rows"),
         ("import sys; open(sys.argv[3], 'w').write('pred\\n' + 'maybe\\n' * 12)", "'maybe' is none of the classes"),
-        (HANG, "timeout of 1.5 s"),
+        pytest.param(HANG, "timeout of 1.5 s", marks=posix_only),
     ],
 )
 def test_a_failing_command_is_named_and_earlier_results_stay(script, message):

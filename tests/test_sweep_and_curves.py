@@ -117,3 +117,10 @@ def test_a_curve_for_each_class_or_group():
 def test_figures_are_saved(name, start, tmp_path):
     evalcli.curve(SAMPLES / "preds.csv", SAMPLES / "old_preds.csv", kind="roc,pr,calibration", output=name)
     assert (tmp_path / name).read_bytes().startswith(start)
+
+
+def test_a_likelihood_ratio_without_a_false_positive_is_undefined_and_never_the_best():
+    frame = {"label": [1, 1, 0, 1, 0], "score": [0.9, 0.8, 0.7, 0.6, 0.5]}
+    result = evalcli.sweep(frame, all=True, best="lr_pos")
+    assert (result.best["threshold"], result.best["lr_pos"]) == (0.6, 2)
+    assert np.isnan(result.table["lr_pos"][-2:]).all()

@@ -19,7 +19,8 @@ GROUP_FIELDS = ("min", "max", "mean")
 GROUP_DIFF_FIELDS = ("diff_min", "diff_max")
 DIFF_FIELDS = ("diff", *GROUP_DIFF_FIELDS)
 FIELDS_NEEDING_GROUPS = GROUP_FIELDS + GROUP_DIFF_FIELDS
-BETTER, NOT_WORSE = WORDS = ("better", "not worse")
+BETTER = "better"
+WORDS = (BETTER, "not worse")
 TEST_FIELDS = ("diff_low", "diff_high", "p", *WORDS)
 FIELDS = INTERVAL_FIELDS + GROUP_FIELDS + DIFF_FIELDS + TEST_FIELDS
 # Facts about the input that a rule can name, as it would a metric.

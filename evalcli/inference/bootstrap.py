@@ -11,6 +11,7 @@ from numpy.random import RandomState
 from evalcli.arrays import Array
 from evalcli.engine.predictions import Predictions
 from evalcli.engine.subsets import distinct_rows, with_tied_gaps
+from evalcli.engine.sums import sum_by
 from evalcli.engine.tallies import MANY_CLASSES, Tallies
 from evalcli.inference.draws import DrawnUnits, in_batches
 from evalcli.inference.unseen import UnseenRows, unseen_rows
@@ -50,9 +51,9 @@ def resample(
         else:
             values, evidence = _plain(distinct, ends, units, options), _fewest_units(distinct[0], units)
         for measure, (lower, upper) in zip(alike, values, strict=True):
-            drift = _drift(distinct, measure, units, options)
-            lower[-1] -= 2 * max(drift, 0)
-            upper[-1] -= 2 * min(drift, 0)
+            drifts = _drifts(distinct, measure, units, options)
+            lower[-1] -= 2 * max([0, *drifts])
+            upper[-1] -= 2 * min([0, *drifts])
             results[measure] = Resampled(lower, upper, evidence)
     return results
 
@@ -62,22 +63,30 @@ def is_mean_of_many(measure: Measure, predictions: Predictions) -> bool:
     return (is_mean or measure.metric.name == "balanced_accuracy") and len(predictions.classes) > _FEW_CLASSES
 
 
-def _drift(models: list[Predictions], measure: Measure, units: DrawnUnits, options: Inference) -> float:
-    """How far resamples lie above the value, on average.
+def _drifts(models: list[Predictions], measure: Measure, units: DrawnUnits, options: Inference) -> list[float]:
+    """How far resamples lie above the value on average: as drawn, and with each class kept at its size.
 
     In a mean over many small classes, their noise cancels but their biases do not. The value is biased once and its
-    resamples twice, so one end moves out by twice this, to where Efron and Tibshirani's bias correction puts it.
+    resamples twice, so an end moves out by twice this, to where Efron and Tibshirani's bias correction puts it.
+    Nothing tells whether the test set's class sizes were chosen, so both are allowed for.
     """
     if not is_mean_of_many(measure, models[0]):
-        return 0.0
-    tallies = list(map(Tallies, models))
+        return []
+    tallies, first, as_seen = list(map(Tallies, models)), models[0], units.masses(units.counts[None])
 
-    def under(counts: Array) -> Array:
-        return _outcome(_values([each.resampled(units.masses(counts)) for each in tallies], measure))
+    def under(mass: Array) -> Array:
+        return _outcome(_values([each.resampled(mass) for each in tallies], measure))
 
-    few = options.changed(resamples=_DRIFT_RESAMPLES)
-    drawn = in_batches(lambda random, resamples: under(units.dirichlet(random, resamples, 0)[0]), units.width, few)
-    return float(np.nan_to_num(drawn.mean() - under(units.counts[None])[0]))
+    def class_totals(mass: Array) -> Array:
+        return sum_by(first.array("label"), mass, len(first.classes))[:, first.array("label")]
+
+    def score(random: RandomState, resamples: int) -> Array:
+        mass = units.masses(units.dirichlet(random, resamples, 0)[0])
+        kept = [] if first.has_sets else [np.nan_to_num(mass * class_totals(as_seen) / class_totals(mass))]
+        return np.array([under(it) for it in (mass, *kept)])
+
+    drawn = in_batches(score, units.width, options.changed(resamples=_DRIFT_RESAMPLES))
+    return np.nan_to_num(drawn.mean(1) - under(as_seen)).tolist()
 
 
 def _for_low_end(measure: Measure) -> Measure:

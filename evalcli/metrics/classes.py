@@ -183,7 +183,7 @@ metric(
     "positive likelihood ratio: recall / fpr",
     undefined="the truth has one class, or there is no false positive",
     **_RATIO,
-)(lambda c: recall(c) / fpr(c))
+)(lambda c: np.where(c.fp > 0, recall(c) / fpr(c), np.nan))
 metric(
     "lr_neg",
     "classes",
@@ -191,7 +191,7 @@ metric(
     direction="lower",
     undefined="the truth has one class, or there is no true negative",
     **_RATIO,
-)(lambda c: (c.fn / c.actual) / (c.tn / (c.tn + c.fp)))
+)(lambda c: np.where(c.tn > 0, (c.fn / c.actual) / (c.tn / (c.tn + c.fp)), np.nan))
 metric("tp", "classes", "positives predicted positive", range=UNBOUNDED, is_count=True)(lambda c: c.tp)
 metric("fp", "classes", "negatives predicted positive", range=UNBOUNDED, is_count=True, direction="lower")(
     lambda c: c.fp
