@@ -162,3 +162,10 @@ def test_what_does_not_fit_a_query_stops(cli):
 def test_class_columns_named_by_number_are_no_trec_file():
     write("p.tsv", "label\t0\t1\t2\n0\t1\t0\t0\n1\t0\t1\t0\n2\t0\t1\t0\n")
     assert evalcli.score("p.tsv", metrics="accuracy").metrics["accuracy"] == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize("twin_of", [65_535, 69_999, 0])
+def test_a_document_twice_is_found_across_the_pieces_of_a_long_run(twin_of):
+    frame = pl.DataFrame({"doc": range(70_000)}).with_columns(query=pl.col("doc") // 5000, label=1, score=0.5)
+    with pytest.raises(evalcli.UsageError, match=f"the document '{twin_of}' twice"):
+        evalcli.score(pl.concat([frame, frame[twin_of]]), query="query")

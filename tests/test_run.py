@@ -248,14 +248,29 @@ def test_parameters_keep_their_types_and_ranges_are_exact():
     assert spec.candidates == [{"x": 0.1}, {"x": 0.2}, {"x": 0.3}]
 
 
+@pytest.mark.parametrize("role", ["weight", "count"])
+def test_a_configs_weights_are_not_passed_over_in_silence(role):
+    frame, config = toy().with_columns(w=2), write("e.yaml", f"columns: {{{role}: w}}\n")
+    with pytest.raises(evalcli.UsageError, match=f"'w' as the {role}"):
+        evalcli.run(config, data=frame, kfold=3, models={"tree": TREE})
+    with pytest.raises(evalcli.UsageError, match=f"'w' as the {role}"):
+        evalcli.fit(frame, config=config, model="linear", features="x")
+    assert evalcli.fit(frame, config=config, model="linear", features="x", exclude="w").rows == len(frame)
+
+
+def test_a_configs_clusters_are_not_parted_in_silence():
+    frame, config = toy().with_columns(ward=pl.int_range(pl.len()) // 2), write("e.yaml", "columns: {cluster: ward}\n")
+    with pytest.raises(evalcli.UsageError, match="group: ward"):
+        evalcli.run(config, data=frame, kfold=3, features="x", models={"tree": TREE})
+    assert evalcli.run(config, data=frame, kfold=3, features="x", group="ward", models={"tree": TREE}).passed
+
+
 def test_columns_with_another_job_are_no_features_and_copies_get_a_note():
-    frame = pl.concat([toy()] * 2).with_columns(__index_level_0__=pl.col("label"), w=pl.col("label") + 1, row=0, g=0)
-    config = write("e.yaml", "columns: {weight: w, exclude: [row, g]}\nsplit: {kfold: 3}\n")
+    frame = pl.concat([toy()] * 2).with_columns(__index_level_0__=pl.col("label"), s=pl.col("label") + 1, row=0, g=0)
+    config = write("e.yaml", "columns: {score: s, exclude: [row, g]}\nsplit: {kfold: 3}\n")
     result = evalcli.run(config, data=frame, models={"tree": TREE})
     assert result.settings["columns"]["features"] == ["x"]
-    assert all(
-        any(words in note for note in result.notes) for words in ("weight column is not applied", "Identical rows")
-    )
+    assert any("Identical rows" in note for note in result.notes)
 
 
 def test_a_grouped_hold_out_can_be_compared_again_by_cluster():

@@ -3,29 +3,52 @@
 import numpy as np
 import polars as pl
 
-from evalcli.arrays import Array
+from evalcli.arrays import CHUNK_ROWS, Array
 from evalcli.engine.sorting import sort_order
+from evalcli.parallel import in_parallel
 
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+_ODD = 0x9E3779B97F4A7C15
 
 
 def pair_hashes(documents: pl.DataFrame) -> Array:
-    hashes = documents["doc"].hash().to_numpy(writable=True)
-    hashes += documents["query"].to_numpy().astype(np.uint64) * _ODD
-    return hashes
+    both = pl.col("doc").hash() + pl.col("query").cast(pl.UInt64) * pl.lit(_ODD, pl.UInt64)
+    return documents.lazy().select(both).collect(engine="streaming").to_series().to_numpy()
+
+
+def _run_starts(query: Array) -> Array:
+    return np.flatnonzero(np.append(len(query) > 0, query[1:] != query[:-1]))
+
+
+def query_sizes(query: Array, queries: int = 0) -> Array:
+    """A query's rows mostly stand together, and counting such runs is several times as fast as counting rows."""
+    starts = _run_starts(query)
+    return np.bincount(query[starts], np.diff(starts, append=len(query)), queries).astype(np.intp)
+
+
+def _are_together(query: Array, starts: Array) -> bool:
+    return len(starts) == np.count_nonzero(np.bincount(query[starts]))
+
+
+def _has_twins(hashes: Array) -> bool:
+    ordered = np.sort(hashes)
+    return bool((ordered[1:] == ordered[:-1]).any())
 
 
 def first_twice(documents: pl.DataFrame, hashes: Array) -> int | None:
     """The first row whose document an earlier row has for the same query."""
-    ordered = np.sort(hashes)
-    if (ordered[1:] != ordered[:-1]).all():
+    query = documents["query"].to_numpy()
+    starts = _run_starts(query)
+    # Cuts between queries part no twins, and short pieces sort in the CPU's cache.
+    cuts = starts[1:][np.diff(starts // CHUNK_ROWS) > 0] if _are_together(query, starts) else []
+    if not any(in_parallel(_has_twins, np.split(hashes, cuts))):
         return None
     return next(iter(documents.select(~pl.struct("query", "doc").is_first_distinct()).to_series().arg_true()), None)
 
 
 def judged_rows(run: pl.DataFrame, hashes: Array, judged: pl.DataFrame) -> pl.DataFrame:
     """The judged documents in their order, each with its `row` in the run, or null."""
-    likely = pl.Series(hashes).is_in(pl.Series(pair_hashes(judged)).implode()).arg_true()
+    is_likely = pl.col("hash").is_in(pl.Series(pair_hashes(judged)).implode())
+    likely = pl.LazyFrame({"hash": hashes}).select(is_likely).collect(engine="streaming").to_series().arg_true()
     candidates = run.select("query", "doc")[likely].with_columns(row=likely)
     return judged.join(candidates, on=["query", "doc"], how="left", maintain_order="left")
 
@@ -33,7 +56,7 @@ def judged_rows(run: pl.DataFrame, hashes: Array, judged: pl.DataFrame) -> pl.Da
 def ranks_of(rows: Array, query: Array, score: Array, tie_breaker: pl.Series) -> Array:
     """The ranks of some rows, from 1. Among equal scores, the greater `tie_breaker` comes first."""
     is_same_query = query[1:] == query[:-1]
-    is_ranked = len(query) - np.count_nonzero(is_same_query) == np.count_nonzero(np.bincount(query))
+    is_ranked = _are_together(query, _run_starts(query))
     order, places = None, rows
     # A run is mostly written in its own order.
     if not (is_ranked and not (is_same_query & (score[1:] > score[:-1])).any()):
@@ -43,7 +66,7 @@ def ranks_of(rows: Array, query: Array, score: Array, tie_breaker: pl.Series) ->
         found = np.flatnonzero(is_wanted.take(order))
         places = found[np.argsort(order[found])][np.argsort(np.argsort(rows))]
         is_same_query = query[1:] == query[:-1]
-    starts = np.flatnonzero(np.append(True, ~is_same_query))
+    starts = _run_starts(query)
     ranks = places - starts[starts.searchsorted(places, "right") - 1] + 1
     is_tied = is_same_query & (score[1:] == score[:-1])
     return ranks + _moves(places, is_tied, order, tie_breaker) if is_tied.any() else ranks

@@ -87,15 +87,23 @@ def choose_columns(
     unasked = set() if named else {*table.named("id", *indices, *given, *fixed), *holders} - excluded
     features = [at for at in named or range(table.width) if at not in excluded | unasked]
     _check_features(table, features)
-    notes = [
-        f"The config's {role} column is not applied here." for role in ("weight", "count", "cluster") if role in others
-    ]
-    if unasked:
-        notes.append(left_out(table.columns[at] for at in sorted(unasked)))
+    _refuse_unapplied(table, others, {*excluded, *named})
+    notes = [left_out(table.columns[at] for at in sorted(unasked))] if unasked else []
     categories = {table.index(name, "--categorical") for name in options.categorical}
     categories.update(at for at in features if all_categories or table.stored_type(at) in (pl.Categorical, pl.Enum))
     columns = [Column(table, at, Kind.CATEGORIES if at in categories else _feature_kind(table, at)) for at in features]
     return TrainingColumns(label, columns, categories, all_categories, table.notes + notes)
+
+
+def _refuse_unapplied(table: InputTable, others: dict[str, list[str]], settled: set[int]) -> None:
+    """Training on each row once would answer another question than the config asks."""
+    for role in ("weight", "count"):
+        for at in table.named(*others.get(role, ())):
+            if at not in settled:
+                raise UsageError(
+                    f"The config has {quoted(table.columns[at])} as the {role}, but training counts each row once. "
+                    "If that is meant, add the column to `exclude`."
+                )
 
 
 def left_out(names: Iterable[str]) -> str:

@@ -16,7 +16,7 @@ from evalcli.columns.outputs import named_sources
 from evalcli.columns.queries import QUERY_NAME, QueryColumns, QueryNames, by_query, query_columns, read_documents
 from evalcli.columns.reading import as_results
 from evalcli.columns.shared_rows import SharedRows
-from evalcli.engine.documents import first_twice, judged_rows, pair_hashes, ranks_of
+from evalcli.engine.documents import first_twice, judged_rows, pair_hashes, query_sizes, ranks_of
 from evalcli.engine.predictions import Predictions
 from evalcli.errors import UsageError
 from evalcli.formats.table import Fault, InputTable, fold
@@ -196,7 +196,7 @@ def _judgements(sources: list[_Documents]) -> pl.DataFrame:
 def _kept_queries(documents: list[_Documents], judged: pl.DataFrame, names: QueryNames) -> tuple[Array, list[str]]:
     size = len(names.names)
     is_judged = np.bincount(judged["query"].to_numpy(), minlength=size) > 0
-    has = [np.bincount(it.frame["query"].to_numpy(), minlength=size) > 0 for it in documents]
+    has = [query_sizes(it.frame["query"].to_numpy(), size) > 0 for it in documents]
     is_gone = np.zeros(size, bool)
     for own, is_there in zip(documents, has, strict=True):
         is_gone |= _left_out(own, is_there, names)
@@ -250,7 +250,7 @@ def _ranked(
         -values if falls else values,
         frame["doc"] if run.columns.doc else -frame["label"],
     )
-    sizes, notes = np.bincount(query, minlength=int(kept[-1]) + 1)[kept], []
+    sizes, notes = query_sizes(query, int(kept[-1]) + 1)[kept], []
     if unanswered := np.count_nonzero(sizes == 0):
         notes.append(f"Scored 0 for lack of an answer in {name}: {counted(unanswered, 'query')}.")
     if unjudged := int(sizes.sum()) - matched["row"].count():
