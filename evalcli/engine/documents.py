@@ -39,7 +39,7 @@ def first_twice(documents: pl.DataFrame, hashes: Array) -> int | None:
     query = documents["query"].to_numpy()
     starts = _run_starts(query)
     # Cuts between queries part no twins, and short pieces sort in the CPU's cache.
-    cuts = starts[1:][np.diff(starts // CHUNK_ROWS) > 0] if _are_together(query, starts) else []
+    cuts = starts[1:][np.diff(starts // CHUNK_ROWS) > 0] if _are_together(query, starts) else starts[:0]
     if not any(in_parallel(_has_twins, np.split(hashes, cuts))):
         return None
     return next(iter(documents.select(~pl.struct("query", "doc").is_first_distinct()).to_series().arg_true()), None)
