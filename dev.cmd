@@ -1,12 +1,12 @@
 @echo off
-rem .\dev demo ^| test
+rem .\dev.cmd demo ^| test
 rem Each sets up what it needs in .venv.
 setlocal
 cd /d "%~dp0"
 if not exist .venv\Scripts\python.exe python -m venv .venv || exit /b 2
 if "%~1"=="demo" goto demo
 if "%~1"=="test" goto test
-echo Usage: .\dev demo ^| test 1>&2
+echo Usage: .\dev.cmd demo ^| test 1>&2
 exit /b 2
 
 :demo
