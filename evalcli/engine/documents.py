@@ -56,17 +56,15 @@ def judged_rows(run: pl.DataFrame, hashes: Array, judged: pl.DataFrame) -> pl.Da
 def ranks_of(rows: Array, query: Array, score: Array, tie_breaker: pl.Series) -> Array:
     """The ranks of some rows, from 1. Among equal scores, the greater `tie_breaker` comes first."""
     is_same_query = query[1:] == query[:-1]
-    is_ranked = _are_together(query, _run_starts(query))
-    order, places = None, rows
+    order, places, starts = None, rows, _run_starts(query)
     # A run is mostly written in its own order.
-    if not (is_ranked and not (is_same_query & (score[1:] > score[:-1])).any()):
+    if not _are_together(query, starts) or (is_same_query & (score[1:] > score[:-1])).any():
         order, score = sort_order(-score, query)
         query, is_wanted = query.take(order), np.zeros(len(order), bool)
         is_wanted[rows] = True
         found = np.flatnonzero(is_wanted.take(order))
         places = found[np.argsort(order[found])][np.argsort(np.argsort(rows))]
-        is_same_query = query[1:] == query[:-1]
-    starts = _run_starts(query)
+        is_same_query, starts = query[1:] == query[:-1], _run_starts(query)
     ranks = places - starts[starts.searchsorted(places, "right") - 1] + 1
     is_tied = is_same_query & (score[1:] == score[:-1])
     return ranks + _moves(places, is_tied, order, tie_breaker) if is_tied.any() else ranks

@@ -150,9 +150,10 @@ def _worst_rows(loaded: PredictionSet, places: Array, losses: Array) -> list[Wor
     outputs = predictions.rows.select(predictions.columns("label", "pred", "score") or "*").gather(places).collect()
     outputs = outputs.with_columns(pl.col("score") * predictions.sign) if "score" in outputs else outputs
     positions = table.positions(checked[source_row(table)].to_list())
+    cells = outputs.to_dict(as_series=False)
 
     def shown(role: str, row: int) -> Any:
-        value = outputs[role].to_list()[row] if role in outputs else None
+        value = cells[role][row] if role in cells else None
         if isinstance(value, list):
             return [predictions.classes[it] for it in sorted(set(value))]
         return predictions.classes[value] if predictions.classes and isinstance(value, int) else value
