@@ -68,15 +68,17 @@ def regenerated(page):
 
 def stub():
     functions = [it for name in evalcli.__all__ if inspect.isfunction(it := getattr(evalcli, name))]
-    lines = ["# Made by ./dev docs.", "from typing import Any", "", "from evalcli import results"]
+    lines = ["# Made by ./dev docs.", "from typing import Any", ""]
     lines += [f"from evalcli.errors import {name} as {name}" for name in ("ModelError", "UsageError")]
+    kinds = [inspect.signature(it).return_annotation for it in functions]
+    lines += sorted(f"from {it.__module__} import {it.__name__}" for it in kinds)
     lines += ["", "__version__: str", "__all__: list[str]", ""]
     for function in functions:
         signature = inspect.signature(function)
         loose = signature.replace(parameters=[it.replace(annotation=Any) for it in signature.parameters.values()])
         parameters = str(loose.replace(return_annotation=loose.empty))[1:-1].replace("typing.", "")
         lines += [f"def {function.__name__}(", *(f"    {it}," for it in parameters.split(", "))]
-        lines += [f") -> results.{signature.return_annotation.__name__}:"]
+        lines += [f") -> {signature.return_annotation.__name__}:"]
         lines += [f'    """{function.__doc__.splitlines()[0]}"""', ""]
     return "\n".join(lines)
 

@@ -1,9 +1,17 @@
 # Made by ./dev docs.
 from typing import Any
 
-from evalcli import results
 from evalcli.errors import ModelError as ModelError
 from evalcli.errors import UsageError as UsageError
+from evalcli.results.compare import CompareResult
+from evalcli.results.curve import CurveResult
+from evalcli.results.diagnose import DiagnoseResult
+from evalcli.results.fit import FitResult
+from evalcli.results.metrics import MetricList
+from evalcli.results.run import RunResult
+from evalcli.results.score import ScoreResult
+from evalcli.results.split import SplitResult
+from evalcli.results.sweep import SweepResult
 
 __version__: str
 __all__: list[str]
@@ -64,7 +72,7 @@ def compare(
     value: Any = None,
     weight: Any = None,
     where: Any = None,
-) -> results.CompareResult:
+) -> CompareResult:
     """Test models against the first. They are tables, a dict of named tables, or several columns of one table."""
 
 def curve(
@@ -110,7 +118,7 @@ def curve(
     value: Any = None,
     weight: Any = None,
     where: Any = None,
-) -> results.CurveResult:
+) -> CurveResult:
     """ROC, PR, calibration, cost, decision, gain or residual curves of one or more models."""
 
 def diagnose(
@@ -163,7 +171,7 @@ def diagnose(
     value: Any = None,
     weight: Any = None,
     where: Any = None,
-) -> results.DiagnoseResult:
+) -> DiagnoseResult:
     """The slices and rows where a model goes wrong; or, with two models, where the second does worse than the first."""
 
 def fit(
@@ -196,7 +204,7 @@ def fit(
     skip_rows: Any = None,
     time_format: Any = None,
     where: Any = None,
-) -> results.FitResult:
+) -> FitResult:
     """Fit a linear, logit, probit or concept model, to see which variables matter."""
 
 def list_metrics(
@@ -205,7 +213,7 @@ def list_metrics(
     config: Any = None,
     format: Any = None,
     report: Any = None,
-) -> results.MetricList:
+) -> MetricList:
     """Every metric's name, aliases, task, direction, range and formula."""
 
 def run(
@@ -260,7 +268,7 @@ def run(
     time_format: Any = None,
     validation: Any = None,
     where: Any = None,
-) -> results.RunResult:
+) -> RunResult:
     """Split, train, tune, score and refit. Keyword arguments win over the config; `data` may be a frame."""
 
 def score(
@@ -321,7 +329,7 @@ def score(
     value: Any = None,
     weight: Any = None,
     where: Any = None,
-) -> results.ScoreResult:
+) -> ScoreResult:
     """Score one model's predictions, from a path, a data frame or a dict of columns."""
 
 def split(
@@ -360,7 +368,7 @@ def split(
     time: Any = None,
     time_format: Any = None,
     validation: Any = None,
-) -> results.SplitResult:
+) -> SplitResult:
     """Assign rows to training and testing. The result's `columns` holds the assignment, as a polars frame."""
 
 def sweep(
@@ -419,5 +427,5 @@ def sweep(
     value: Any = None,
     weight: Any = None,
     where: Any = None,
-) -> results.SweepResult:
+) -> SweepResult:
     """Metrics at many thresholds, and the best threshold."""

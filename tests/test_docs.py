@@ -1,5 +1,6 @@
 """The docs are true: generated parts are fresh, and every example runs."""
 
+import inspect
 import re
 import runpy
 import shlex
@@ -13,7 +14,7 @@ import pytest
 import yaml
 from conftest import ROOT, SAMPLES, posix_only
 
-from evalcli import results
+import evalcli
 from evalcli.cli.catalog import CATALOG
 
 GENERATOR = runpy.run_path(str(ROOT / "docs" / "generate.py"))
@@ -71,6 +72,9 @@ def test_the_ci_script_passes_a_better_or_equal_model_and_fails_a_worse():
 
 def test_every_json_key_is_documented():
     page = (ROOT / "docs" / "json.md").read_text(encoding="utf-8")
-    for kind in results.Result.__subclasses__():
+    functions = filter(inspect.isfunction, (getattr(evalcli, name) for name in evalcli.__all__))
+    kinds = [inspect.signature(function).return_annotation for function in functions]
+    assert len(kinds) == len(CATALOG)
+    for kind in kinds:
         rows = "".join(re.findall(rf"^\| (?:all|{kind.command}) \|.*", page, re.MULTILINE))
         assert [it.name for it in fields(kind) if not it.metadata and f"`{it.name}`" not in rows] == []

@@ -13,7 +13,7 @@ from evalcli.options.commands import CompareOptions
 from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
 from evalcli.report.formats import wants_page
-from evalcli.results import CompareResult
+from evalcli.results.compare import CompareResult
 from evalcli.tasks.loading import load_predictions, open_tables
 
 

@@ -11,7 +11,7 @@ from evalcli.metrics.names import parse_measures
 from evalcli.options.commands import CurveOptions
 from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
-from evalcli.results import CurveResult
+from evalcli.results.curve import CurveResult
 from evalcli.tasks.loading import load_predictions, open_tables
 
 

@@ -16,7 +16,7 @@ from evalcli.metrics.names import parse_measure, parse_measures
 from evalcli.options.commands import DiagnoseOptions
 from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
-from evalcli.results import DiagnoseResult
+from evalcli.results.diagnose import DiagnoseResult
 from evalcli.tasks.loading import load_predictions, open_tables
 from evalcli.tasks.record import PredictionSet
 

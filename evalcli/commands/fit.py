@@ -14,7 +14,7 @@ from evalcli.models.training_table import TrainingColumns, TrainingTable, choose
 from evalcli.options.commands import FitOptions
 from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
-from evalcli.results import FitResult
+from evalcli.results.fit import FitResult
 from evalcli.tasks.binary import positive_needed
 from evalcli.tasks.registry import BINARY, REGRESSION
 

@@ -7,7 +7,8 @@ from evalcli.metrics.record import METRICS
 from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
 from evalcli.options.shared import Output
-from evalcli.results import MetricEntry, MetricList, number
+from evalcli.results import number
+from evalcli.results.metrics import MetricEntry, MetricList
 
 
 @with_keywords(Output)

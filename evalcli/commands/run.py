@@ -30,7 +30,7 @@ from evalcli.options.models import ModelSpec, parse_models
 from evalcli.options.resolve import resolve
 from evalcli.options.values import BEST, OWN
 from evalcli.report.formats import wants_page
-from evalcli.results import RunResult
+from evalcli.results.run import RunResult
 from evalcli.splitting.schemes import check_scheme, make_split
 from evalcli.tasks.binary import positive_needed
 from evalcli.text import counted, listed

@@ -12,7 +12,7 @@ from evalcli.options.commands import ScoreOptions
 from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
 from evalcli.report.formats import wants_page
-from evalcli.results import ScoreResult
+from evalcli.results.score import ScoreResult
 from evalcli.tasks.loading import load_predictions, open_tables
 
 

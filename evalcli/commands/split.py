@@ -14,7 +14,7 @@ from evalcli.formats.table import InputTable
 from evalcli.options.commands import SplitOptions
 from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
-from evalcli.results import SplitResult
+from evalcli.results.split import SplitResult
 from evalcli.splitting.destination import STDOUT, added_columns, destination, write_file, write_folder
 from evalcli.splitting.schemes import added_names, check_scheme, leaves_repeats_open, make_split
 from evalcli.splitting.strata import SplitColumns

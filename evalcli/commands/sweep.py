@@ -13,7 +13,7 @@ from evalcli.metrics.record import Measure
 from evalcli.options.commands import SweepOptions
 from evalcli.options.keywords import with_keywords
 from evalcli.options.resolve import resolve
-from evalcli.results import SweepResult
+from evalcli.results.sweep import SweepResult
 from evalcli.tasks.loading import load_predictions, open_tables
 from evalcli.text import listed, quoted
 

@@ -14,7 +14,8 @@ from evalcli.inference.formulas import wilson
 from evalcli.metrics.families import PROBABILITY, RANKING, REGRESSION, Family
 from evalcli.metrics.probability import ece
 from evalcli.metrics.ranking import ap, auc, bep
-from evalcli.results import Curve, CurveBin, amount, number
+from evalcli.results import amount, number
+from evalcli.results.curve import Curve, CurveBin
 from evalcli.text import rounded
 
 Guides = dict[str, Array]  # lines to judge by, each with its name

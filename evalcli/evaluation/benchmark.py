@@ -9,10 +9,11 @@ from evalcli.evaluation.comparisons import comparison
 from evalcli.evaluation.settings import signed
 from evalcli.evaluation.verdict import verdict
 from evalcli.gates import checking
+from evalcli.gates.comparing import read_comparison
 from evalcli.gates.rules import TEST_FIELDS, Rule
 from evalcli.inference.datasets import friedman, wilcoxon
 from evalcli.options.commands import CompareOptions
-from evalcli.results import CompareResult, Friedman, ModelScores
+from evalcli.results.compare import CompareResult, Friedman, ModelScores
 from evalcli.text import p_text
 
 METRIC = "mean"
@@ -39,7 +40,7 @@ def evaluate_results(
 def _find(rule: Rule, name: str, result: CompareResult, level: float) -> checking.Finding:
     """The table does not say which metric it holds, so a rule may call it by any metric's name."""
     if rule.field in TEST_FIELDS:
-        return checking.read_comparison(rule, next(it for it in result.comparisons if it.model == name), level)
+        return read_comparison(rule, next(it for it in result.comparisons if it.model == name), level)
     means = {model.name: model.metrics[METRIC] for model in result.models}
     return checking.read_value(rule, means[name], result.models[0].metrics[METRIC] if rule.field else 0)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalcli.inference.draws import FEW_CLUSTERS, has_too_few_clusters
+from evalcli.inference.clusters import FEW_CLUSTERS, has_too_few_clusters
 from evalcli.inference.scores import Scores
 from evalcli.metrics.families import RANKING
 from evalcli.metrics.names import parse_measure

@@ -10,11 +10,13 @@ from evalcli.evaluation.next_step import diagnose_command
 from evalcli.evaluation.settings import inference_settings, input_settings, signed, slice_settings
 from evalcli.evaluation.verdict import verdict
 from evalcli.gates import checking
+from evalcli.gates.comparing import read_comparison
 from evalcli.gates.rules import TEST_FIELDS, Rule
 from evalcli.inference.scores import Scores
 from evalcli.metrics.record import Measure
 from evalcli.options.commands import CompareOptions
-from evalcli.results import CompareResult, Comparison, ModelScores, RunResult
+from evalcli.results.compare import CompareResult, Comparison, ModelScores
+from evalcli.results.run import RunResult
 from evalcli.tasks.record import PredictionSet
 from evalcli.text import key_text, listed
 
@@ -91,7 +93,7 @@ def gate_finder(
     def find(rule: Rule, name: str) -> checking.Finding:
         if rule.field in TEST_FIELDS:
             itself = Comparison(first, first, rule.name, 0.0, 0.0, 0.0, "", None, 1.0, 1.0, None)
-            return checking.read_comparison(rule, tests.get((name, rule.name), itself), result.settings["level"])
+            return read_comparison(rule, tests.get((name, rule.name), itself), result.settings["level"])
         if rule.field in ("", "diff"):
             before = mean_value(baseline, rule.name, rounds) if rule.field else 0
             return checking.read_value(rule, mean_value(models[name], rule.name, rounds), before)

@@ -14,7 +14,8 @@ from evalcli.inference.scores import Scores
 from evalcli.metrics.ranking import TOLERANCE
 from evalcli.metrics.record import Measure
 from evalcli.options.shared import Inference
-from evalcli.results import Comparison, MetricValues, SliceComparison, number
+from evalcli.results import MetricValues, number
+from evalcli.results.compare import Comparison, SliceComparison
 
 
 class FoldDesign(NamedTuple):

@@ -11,7 +11,7 @@ from evalcli.engine.subsets import each_group
 from evalcli.engine.tallies import Tallies
 from evalcli.evaluation.settings import input_settings, signed
 from evalcli.options.commands import CurveOptions
-from evalcli.results import Curve, CurveResult, Dominance
+from evalcli.results.curve import Curve, CurveResult, Dominance
 from evalcli.tasks.record import PredictionSet
 from evalcli.text import key_text
 

@@ -16,13 +16,14 @@ from evalcli.engine.tallies import Tallies
 from evalcli.errors import UsageError
 from evalcli.evaluation.searched_columns import SearchedUnits, cut_column
 from evalcli.evaluation.settings import input_settings, signed
-from evalcli.inference.draws import FEW_CLUSTERS, has_too_few_clusters
+from evalcli.inference.clusters import FEW_CLUSTERS, has_too_few_clusters
 from evalcli.inference.weak_slices import SliceSearch, WeakSlice
 from evalcli.metrics.record import Measure
 from evalcli.options.commands import DiagnoseOptions
 from evalcli.parallel import in_parallel
 from evalcli.progress import tracked
-from evalcli.results import Changed, DiagnoseResult, SliceFinding, WorstRow, amount
+from evalcli.results import amount
+from evalcli.results.diagnose import Changed, DiagnoseResult, SliceFinding, WorstRow
 from evalcli.tasks.record import PredictionSet
 from evalcli.text import counted, listed, plural, rounded
 

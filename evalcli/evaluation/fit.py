@@ -8,12 +8,13 @@ from evalcli.arrays import Array
 from evalcli.errors import UsageError
 from evalcli.evaluation.settings import signed
 from evalcli.formats.table import fold
-from evalcli.inference.draws import FEW_CLUSTERS, are_too_few
+from evalcli.inference.clusters import FEW_CLUSTERS, are_too_few
 from evalcli.models import concept
 from evalcli.models.design import Design, design_of
 from evalcli.models.training_table import TrainingTable
 from evalcli.options.commands import FitOptions
-from evalcli.results import FitResult, GroupKey, VariableTest, number
+from evalcli.results import GroupKey, number
+from evalcli.results.fit import FitResult, VariableTest
 from evalcli.text import counted, key_text, listed, quoted
 
 _MOST_NAMED = 8

@@ -17,7 +17,8 @@ from evalcli.metrics.record import Measure
 from evalcli.models.learner import Predicted
 from evalcli.models.training import Tested
 from evalcli.models.training_table import TrainingTable
-from evalcli.results import Curve, MetricValues
+from evalcli.results import MetricValues
+from evalcli.results.curve import Curve
 from evalcli.tasks.record import Model, curve_kinds
 
 

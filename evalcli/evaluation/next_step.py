@@ -5,7 +5,7 @@ from typing import Any
 from evalcli.options.commands import CompareOptions, DiagnoseOptions
 from evalcli.options.declare import declared, flag
 from evalcli.options.shared import Output
-from evalcli.results import CompareResult
+from evalcli.results.compare import CompareResult
 from evalcli.tasks.record import PredictionSet
 
 _NOT_PASSED_ON = {*declared(Output), "metrics", "weight", "cost_fp", "cost_fn", "clip"}

@@ -24,7 +24,8 @@ from evalcli.metrics.record import Measure
 from evalcli.models.training import Trained
 from evalcli.models.training_table import TrainingTable
 from evalcli.options.commands import RunOptions
-from evalcli.results import MetricValues, RunResult, TrainedModel, as_json_value, number
+from evalcli.results import MetricValues, as_json_value, number
+from evalcli.results.run import RunResult, TrainedModel
 from evalcli.splitting.schemes import scheme_settings
 from evalcli.splitting.split import Round
 from evalcli.text import rounded

@@ -14,7 +14,7 @@ from evalcli.inference.scores import Scores
 from evalcli.metrics.names import parse_measures
 from evalcli.metrics.record import Measure
 from evalcli.options.commands import ScoreOptions
-from evalcli.results import ScoreResult
+from evalcli.results.score import ScoreResult
 from evalcli.tasks.record import PredictionSet
 from evalcli.text import counted, key_text, listed
 

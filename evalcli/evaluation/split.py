@@ -7,7 +7,7 @@ import numpy as np
 from evalcli.arrays import Array, map_chunks
 from evalcli.evaluation.settings import signed
 from evalcli.options.shared import Scheme
-from evalcli.results import RoundSizes, SplitResult
+from evalcli.results.split import RoundSizes, SplitResult
 from evalcli.splitting.schemes import scheme_settings
 from evalcli.splitting.shuffle import by_first_row
 from evalcli.splitting.split import SIDES, UNUSED, Split

@@ -11,7 +11,8 @@ from evalcli.inference.scores import reported
 from evalcli.metrics.families import Family
 from evalcli.metrics.names import parse_measures
 from evalcli.metrics.record import Measure
-from evalcli.results import ConfusionMatrix, MetricValues, amount, number
+from evalcli.results import MetricValues, amount, number
+from evalcli.results.score import ConfusionMatrix
 
 _MOST_CONFUSED = 15
 

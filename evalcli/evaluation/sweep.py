@@ -13,7 +13,8 @@ from evalcli.inference.scores import Scores, reported
 from evalcli.metrics.ranking import auc, bep
 from evalcli.metrics.record import Measure
 from evalcli.options.commands import SweepOptions
-from evalcli.results import MetricValues, SweepResult, number
+from evalcli.results import MetricValues, number
+from evalcli.results.sweep import SweepResult
 from evalcli.tasks.record import PredictionSet
 
 _FLATTERY = "A threshold chosen on these rows flatters them. Confirm it on other rows, with `score --threshold`."

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalcli.metrics.record import REGISTRY
-from evalcli.results import Comparison, SliceComparison, adjusted_p_text, surely_better
+from evalcli.results.compare import Comparison, SliceComparison, adjusted_p_text, surely_better
 from evalcli.text import key_text, rounded
 
 

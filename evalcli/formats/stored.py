@@ -1,16 +1,14 @@
 """A file as bytes, and the encoding that the files of one table share."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
 from io import BufferedIOBase
 from pathlib import Path
 from types import ModuleType
-
-import chardet
-from zlib_ng import gzip_ng, zlib_ng
+from typing import Any
 
 from evalcli import limits
 from evalcli.errors import UsageError
@@ -65,12 +63,22 @@ class StoredFile:
 
     @contextmanager
     def _opened(self) -> Iterator[BufferedIOBase]:
-        packing, damage = (zstd(), zstd().ZstdError) if self.is_zstd else (gzip_ng, zlib_ng.error)
+        opener, damage = self._opener()
         try:
-            with packing.open(self.path) if self.is_packed else self.path.open("rb") as file:
+            with opener(self.path, "rb") as file:
                 yield file
         except (OSError, EOFError, damage) as error:
             raise UsageError(f"Cannot read {self.name}: {getattr(error, 'strerror', None) or error}.") from None
+
+    def _opener(self) -> tuple[Callable[[Path, str], Any], type[Exception]]:
+        """With what it raises for a damaged file."""
+        if self.is_zstd:
+            return zstd().open, zstd().ZstdError
+        if self.is_packed:
+            from zlib_ng import gzip_ng, zlib_ng
+
+            return gzip_ng.open, zlib_ng.error
+        return open, OSError
 
 
 class TableEncoding:
@@ -82,8 +90,11 @@ class TableEncoding:
 
     @cached_property
     def name(self) -> str:
-        sample = b"" if self._given else _sample(self._files)
-        return self._given or chardet.detect(sample, include_encodings=_GUESSED_ENCODINGS)["encoding"] or "utf-8"
+        if self._given or not (sample := _sample(self._files)):
+            return self._given or "utf-8"
+        import chardet
+
+        return chardet.detect(sample, include_encodings=_GUESSED_ENCODINGS)["encoding"] or "utf-8"
 
 
 def _sample(files: Sequence[StoredFile]) -> bytes:

@@ -17,7 +17,8 @@ from evalcli.inference.scores import Scores
 from evalcli.metrics.names import parse_measure
 from evalcli.metrics.record import Measure
 from evalcli.options.commands import ScoreOptions
-from evalcli.results import GroupKey, MetricValues, ScoreResult
+from evalcli.results import GroupKey, MetricValues
+from evalcli.results.score import ScoreResult
 from evalcli.text import key_text, listed, quoted
 
 

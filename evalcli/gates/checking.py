@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from evalcli.arrays import Array
-from evalcli.gates.rules import BETTER, INTERVAL_FIELDS, WORDS, Rule
+from evalcli.gates.rules import INTERVAL_FIELDS, Rule
 from evalcli.inference.scores import Scores
 from evalcli.metrics.ranking import TOLERANCE
-from evalcli.results import Comparison, Gate, GroupKey, Result, adjusted_p_text, number, surely_better
+from evalcli.results import Gate, GroupKey, Result, number
 from evalcli.text import quoted
 
 
@@ -89,31 +89,6 @@ def _read_groups(rule: Rule, values: Array, scores: Scores) -> Finding:
         return Finding(number(values[places].mean()))
     place = places[values[places].argmin() if rule.field.endswith("min") else values[places].argmax()]
     return Finding(number(values[place]), scores.keys[place])
-
-
-def read_comparison(rule: Rule, comparison: Comparison, level: float) -> Finding:
-    if rule.field in WORDS:
-        return _read_in_words(rule, comparison, level)
-    value = {"p": comparison.p_adjusted, "diff_low": comparison.low, "diff_high": comparison.high}[rule.field]
-    if value is None:
-        return Finding(None, reason="these rows give no such value")
-    if rule.field == "p" and comparison.better != comparison.model:
-        return Finding(value, reason=f"it is not better than {comparison.baseline}")
-    return Finding(value)
-
-
-def _read_in_words(rule: Rule, it: Comparison, level: float) -> Finding:
-    """The value is the difference, and the reason says why the rule fails."""
-    if it.p_adjusted is None:
-        return Finding(it.diff, reason="these rows give no test")
-    winner, p = surely_better(it, level), adjusted_p_text(it)
-    if rule.field == BETTER:
-        return Finding(it.diff, reason=None if winner == it.model != it.baseline else f"not surely better, {p}")
-    if winner == it.baseline:
-        return Finding(it.diff, reason=f"surely worse than {it.baseline}, {p}")
-    if worst := it.worst_slice(level):
-        return Finding(worst.diff, worst.key, f"surely worse than {it.baseline}, {adjusted_p_text(worst)}")
-    return Finding(it.diff)
 
 
 def notes_on(rules: Sequence[Rule]) -> list[str]:

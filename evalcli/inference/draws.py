@@ -12,8 +12,6 @@ from evalcli.options.shared import Inference
 from evalcli.parallel import in_parallel
 from evalcli.progress import tracked
 
-FEWEST_CLUSTERS = 8
-FEW_CLUSTERS = f"there are under {FEWEST_CLUSTERS} clusters, allowing for their unequal sizes"
 _BATCH_CELLS = 1 << 17
 # Drawing a count for a distinct row costs about as much as drawing this many single rows.
 _COUNT_COST = 12
@@ -36,18 +34,6 @@ def in_batches(work: Callable[[RandomState, int], Array], width: int, options: I
     starts = range(0, options.resamples, batch)
     batches: Iterator[Array] = chain([one(0)], in_parallel(one, starts[1:]))
     return np.concatenate(list(tracked(batches, "Resampling", len(starts))), axis=-1)
-
-
-def has_too_few_clusters(predictions: Predictions) -> bool:
-    if not predictions.has("cluster"):
-        return False
-    return are_too_few(np.bincount(predictions.array("cluster"), predictions.array("mass")))
-
-
-def are_too_few(cluster_sizes: Array) -> bool:
-    """By Kish's effective number."""
-    sizes = cluster_sizes.astype(float)
-    return not sizes.sum() ** 2 / np.square(sizes).sum() > FEWEST_CLUSTERS - 0.5
 
 
 class DrawnUnits:

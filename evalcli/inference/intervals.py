@@ -11,7 +11,7 @@ from evalcli.engine.subsets import each_group
 from evalcli.engine.tallies import Tallies
 from evalcli.inference import formulas
 from evalcli.inference.bootstrap import is_mean_of_many, resample
-from evalcli.inference.draws import FEW_CLUSTERS, has_too_few_clusters
+from evalcli.inference.clusters import FEW_CLUSTERS, has_too_few_clusters
 from evalcli.inference.item_means import as_mean, as_rows, mean_ends
 from evalcli.inference.order_statistics import TOO_FEW, quantile_ends
 from evalcli.inference.percentiles import MOST_UNDEFINED, Percentiles

@@ -11,7 +11,7 @@ from evalcli.engine.predictions import Predictions, frame_of
 from evalcli.engine.sums import largest_by, nested, spread, sum_by
 from evalcli.engine.tallies import Tallies
 from evalcli.inference import formulas
-from evalcli.inference.draws import FEWEST_CLUSTERS
+from evalcli.inference.clusters import FEWEST_CLUSTERS
 from evalcli.inference.outcome import NAN, TestResult, against_itself
 from evalcli.metrics.families import REGRESSION
 from evalcli.metrics.ranking import TOLERANCE

@@ -10,8 +10,8 @@ from evalcli.engine.predictions import Predictions
 from evalcli.engine.subsets import differing_units, each_group, is_same_model
 from evalcli.engine.tallies import Tallies
 from evalcli.inference.bootstrap import Resampled, resample
+from evalcli.inference.clusters import has_too_few_clusters
 from evalcli.inference.delong import delong
-from evalcli.inference.draws import has_too_few_clusters
 from evalcli.inference.item_means import as_mean, as_rows, mean_tests
 from evalcli.inference.order_statistics import quantile_ends
 from evalcli.inference.outcome import NAN, TestResult, against_itself

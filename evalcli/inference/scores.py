@@ -11,13 +11,13 @@ from evalcli.engine.predictions import Predictions
 from evalcli.engine.sums import sum_by
 from evalcli.engine.tallies import Tallies
 from evalcli.errors import UsageError
-from evalcli.inference.intervals import intervals
 from evalcli.metrics.classes import f_of, f_score
 from evalcli.metrics.families import RANKING, TAGS
 from evalcli.metrics.record import REGISTRY, Measure
 from evalcli.metrics.tags import over_tags
 from evalcli.options.shared import Inference
-from evalcli.results import Across, Group, GroupKey, Interval, MetricValues, amount, number
+from evalcli.results import GroupKey, Interval, MetricValues, amount, number
+from evalcli.results.score import Across, Group
 
 
 def reported(measure: Measure, value: float) -> float | None:
@@ -71,6 +71,8 @@ class Scores:
         return self.grouped.items.totals if self.predictions.has("item") else None
 
     def add_intervals(self, texts: Iterable[str], options: Inference, in_groups: bool = False) -> None:
+        from evalcli.inference.intervals import intervals
+
         measures = {text: self.measures[text] for text in texts}
         found = intervals(self.pooled, list(measures.values()), options)
         self.intervals = {text: found[measure][0] for text, measure in measures.items()}

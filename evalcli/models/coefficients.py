@@ -11,7 +11,8 @@ from evalcli.arrays import Array
 from evalcli.models.design import INTERCEPT, Design
 from evalcli.models.likelihood import Fitted
 from evalcli.progress import tracked
-from evalcli.results import Coefficient, VariableTest, number
+from evalcli.results import number
+from evalcli.results.fit import Coefficient, VariableTest
 
 
 class Uncertainty(NamedTuple):

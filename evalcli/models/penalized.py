@@ -14,7 +14,8 @@ from evalcli.errors import UsageError
 from evalcli.models.design import INTERCEPT, Design
 from evalcli.options.shared import Scheme
 from evalcli.progress import tracked
-from evalcli.results import Coefficient, MetricValues, number
+from evalcli.results import MetricValues, number
+from evalcli.results.fit import Coefficient
 from evalcli.splitting.schemes import make_split
 from evalcli.splitting.split import Split
 from evalcli.splitting.strata import RowsToSplit, Strata

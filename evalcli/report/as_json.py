@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import is_dataclass
 from typing import Any
 
-from evalcli.results import Curve, LongTable, Result, listed_fields
+from evalcli.results import LongTable, Result, listed_fields
 
 _MOST_LINES = 1000
-_SLICE_ROWS = 1 << 18
 _dumps = json.JSONEncoder(allow_nan=False, check_circular=False, default=listed_fields).encode
 
 
@@ -23,37 +22,39 @@ def json_text(result: Result) -> Iterator[str]:
 def _value(value: Any) -> Iterator[str]:
     if isinstance(value, LongTable):
         yield from _long_table(value)
-    elif (
-        isinstance(value, list)
-        and value
-        and is_dataclass(value[0])
-        and (len(value) <= _MOST_LINES or isinstance(value[0], Curve))
-    ):
+    elif _has_a_line_for_each(value):
         for place, item in enumerate(value):
             yield ",\n    " if place else "[\n    "
-            yield from _curve(item) if isinstance(item, Curve) else [_dumps(item)]
+            yield from _curve(item) if hasattr(item, "points") else [_dumps(item)]
         yield "\n  ]"
     else:
         yield _dumps(value)
 
 
-def _long_table(columns: LongTable) -> Iterator[str]:
-    """Polars writes millions of rows far faster than the json module."""
-    import polars as pl
+def _has_a_line_for_each(value: Any) -> bool:
+    if not (isinstance(value, list) and value and is_dataclass(value[0])):
+        return False
+    return len(value) <= _MOST_LINES or hasattr(value[0], "points")
 
-    for place, rows in enumerate(pl.DataFrame(columns, nan_to_null=True).iter_slices(_SLICE_ROWS)):
-        yield (",\n    " if place else "[\n    ") + rows.write_ndjson()[:-1].replace("\n", ",\n    ")
+
+def _long_table(columns: LongTable) -> Iterator[str]:
+    from evalcli.report.long_tables import in_pieces
+
+    for place, rows in enumerate(in_pieces(columns, lambda it: it.write_ndjson()[:-1].replace("\n", ",\n    "))):
+        yield ",\n    " if place else "[\n    "
+        yield rows
     yield "\n  ]"
 
 
-def _curve(curve: Curve) -> Iterator[str]:
-    import polars as pl
+def _curve(curve: Any) -> Iterator[str]:
+    from evalcli.report.long_tables import in_pieces
 
-    yield (
-        _dumps({name: value for name, value in listed_fields(curve).items() if name != "points"})[:-1] + ', "points": ['
-    )
+    others = {name: value for name, value in listed_fields(curve).items() if name != "points"}
+    yield _dumps(others)[:-1] + ', "points": ['
+    columns = {"x": curve.points[:, 0], "y": curve.points[:, 1]}
     for place, rows in enumerate(
-        pl.DataFrame({"x": curve.points[:, 0], "y": curve.points[:, 1]}).iter_slices(_SLICE_ROWS)
+        in_pieces(columns, lambda it: it.write_csv(include_header=False, line_terminator="],["))
     ):
-        yield (",[" if place else "[") + rows.write_csv(include_header=False, line_terminator="],[")[:-2]
+        yield ",[" if place else "["
+        yield rows[:-2]
     yield "]}"

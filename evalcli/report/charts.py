@@ -9,7 +9,8 @@ from evalcli.arrays import Array
 from evalcli.curves.axes import Axis, axis_over
 from evalcli.curves.bins import Density
 from evalcli.curves.kinds import KINDS, CurveKind
-from evalcli.results import Curve, SweepResult
+from evalcli.results.curve import Curve
+from evalcli.results.sweep import SweepResult
 from evalcli.text import shortest
 
 MOST_CURVES = 12

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalcli.report.document import Block, Paragraph, TextTable, from_columns, shown
-from evalcli.results import DiagnoseResult
+from evalcli.results.diagnose import DiagnoseResult
 from evalcli.text import counted, p_value, plural
 
 _LONGEST_CELL = 24

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from evalcli.results import Comparison, CurveBin, Friedman, Interval, SliceComparison, surely_better
+from evalcli.results import Interval, Result
 from evalcli.text import rounded
 
 if TYPE_CHECKING:
     from evalcli.report.charts import Chart
+    from evalcli.results.compare import Comparison, Friedman, SliceComparison
+    from evalcli.results.curve import CurveBin
 
 Tone = Literal["", "title", "faint", "strong", "good", "bad"]
 UNDEFINED = "undefined"
@@ -59,7 +61,7 @@ class IntervalPlots(NamedTuple):
 
 
 class RankDiagram(NamedTuple):
-    friedman: Friedman
+    friedman: "Friedman"
 
 
 class Verdict(NamedTuple):
@@ -74,14 +76,12 @@ def shown(value: float | None, signed: bool = False) -> str:
     return UNDEFINED if value is None else rounded(value, signed)
 
 
-def span(it: Interval | CurveBin | Comparison | SliceComparison) -> str:
+def span(it: "Interval | CurveBin | Comparison | SliceComparison") -> str:
     return "none" if it.low is None or it.high is None else f"{rounded(it.low)} to {rounded(it.high)}"
 
 
-def tone_of(it: Comparison | SliceComparison, model: str, level: float) -> Tone:
-    if winner := surely_better(it, level):
-        return "good" if winner == model else "bad"
-    return ""
+def interval_title(result: Result) -> str:
+    return f"{100 * result.settings['level']:g}% CI"
 
 
 def with_interval(value: float | None, interval: Interval | None) -> str:

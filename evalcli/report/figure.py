@@ -17,7 +17,7 @@ from evalcli.curves.bins import Density
 from evalcli.report.charts import Chart
 from evalcli.report.document import IntervalPlot
 from evalcli.report.rank_diagram import cliques
-from evalcli.results import Friedman
+from evalcli.results.compare import Friedman
 from evalcli.text import visible
 
 _SIDE = 3.1  # inches

@@ -3,11 +3,19 @@
 import math
 from collections.abc import Iterator
 
-from evalcli.report.document import IntervalPlot, IntervalPlots, PlottedRow, tone_of
-from evalcli.results import Comparison, FitResult, Group, ScoreResult, SliceComparison
+from evalcli.report.document import IntervalPlot, IntervalPlots, PlottedRow, Tone
+from evalcli.results.compare import Comparison, SliceComparison, surely_better
+from evalcli.results.fit import FitResult
+from evalcli.results.score import Group, ScoreResult
 from evalcli.text import key_text
 
 _MOST_PLOTS, _MOST_ROWS = 6, 60
+
+
+def tone_of(it: Comparison | SliceComparison, model: str, level: float) -> Tone:
+    if winner := surely_better(it, level):
+        return "good" if winner == model else "bad"
+    return ""
 
 
 def _block(plots: list[IntervalPlot]) -> Iterator[IntervalPlots]:

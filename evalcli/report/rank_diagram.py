@@ -3,7 +3,7 @@
 from rich.cells import cell_len
 
 from evalcli.report.screen import Line, Screen
-from evalcli.results import Friedman
+from evalcli.results.compare import Friedman
 
 CAPTION = "A bar joins models closer than the critical difference, {:.2f}."
 

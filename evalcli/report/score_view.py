@@ -2,9 +2,18 @@
 
 from collections.abc import Iterator
 
-from evalcli.report import interval_plots
-from evalcli.report.document import Block, Charts, Paragraph, TextTable, from_columns, shown, span, with_interval
-from evalcli.results import ConfusionMatrix, Group, ScoreResult
+from evalcli.report.document import (
+    Block,
+    Charts,
+    Paragraph,
+    TextTable,
+    from_columns,
+    interval_title,
+    shown,
+    span,
+    with_interval,
+)
+from evalcli.results.score import ConfusionMatrix, Group, ScoreResult
 from evalcli.text import counted, plural, shortest
 
 MOST_GROUPS = 100
@@ -27,7 +36,10 @@ def score_blocks(result: ScoreResult, with_curves: bool) -> Iterator[Block]:
         yield _per_class(result)
     if result.groups:
         yield _groups(groups := _shown_groups(result), len(result.groups))
-        yield from interval_plots.of_groups(result, groups) if with_curves else ()
+        if with_curves:
+            from evalcli.report.interval_plots import of_groups
+
+            yield from of_groups(result, groups)
         yield _across(result)
     if result.curves and (with_curves or result.plot):
         from evalcli.report.charts import charts_of
@@ -42,7 +54,7 @@ def _metrics(result: ScoreResult) -> TextTable:
         {
             "metric": [f"{name} ({result.averages[name]})" if name in result.averages else name for name in names],
             "value": [shown(values[name]) for name in names],
-            f"{100 * result.settings.get('level', 0):g}% CI": [
+            interval_title(result) if intervals else "": [
                 span(intervals[it]) if it in intervals else "" for it in names
             ],
             "method": [intervals[name].method if name in intervals else "" for name in names],
