@@ -22,6 +22,11 @@ def thread_count() -> int:
     return max(1, int(chosen)) if chosen.isdecimal() else min(available, _MOST_THREADS)
 
 
+def free_threads() -> int:
+    """Nested work runs in line."""
+    return 1 if hasattr(_worker, "busy") else thread_count()
+
+
 def in_parallel(work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Iterator[R]:
     """Like `map`. Only a few items are under way at once, so memory stays flat; nested calls run in line."""
     remaining = iter(items)

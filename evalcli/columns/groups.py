@@ -17,6 +17,7 @@ from evalcli.text import natural_key, quoted
 class Levels(NamedTuple):
     codes: pl.Expr
     names: Sequence[tuple[str, ...]]  # for each code, its name in each of the columns that were crossed
+    are_all_used: bool = False
 
 
 def matched_keys(column: Column, names: pl.Series, match: str | None) -> pl.Series:
@@ -40,13 +41,13 @@ def _roughly(names: pl.Series) -> pl.Series:
 
 
 def levels_of(rows: CheckedRows, column: Column) -> Levels:
-    return named_levels(rows.names[column], column)
+    return named_levels(rows.names[column], column)._replace(are_all_used=rows.has_every_name)
 
 
 def named_levels(names_by_code: pl.Series, column: Column) -> Levels:
     """In natural order, with empty cells last."""
     spellings = names_by_code.replace("", MISSING).to_list()
-    names = sorted(set(spellings), key=lambda name: (name == MISSING, natural_key(name)))
+    names = sorted(set(spellings) - {MISSING}, key=natural_key) + ([MISSING] if MISSING in spellings else [])
     places = {name: place for place, name in enumerate(names)}
     lookup = np.array([places[name] for name in spellings], code_type(len(names)))
     return Levels(looked_up(lookup, column.expr), [(name,) for name in names])
@@ -54,6 +55,8 @@ def named_levels(names_by_code: pl.Series, column: Column) -> Levels:
 
 def cross(rows: CheckedRows, layers: Sequence[Levels]) -> Levels:
     """A level for each combination that occurs."""
+    if len(layers) == 1 and layers[0].are_all_used:
+        return layers[0]
     crossed = Levels(pl.lit(0), [()])
     for layer in layers:
         width = len(layer.names)

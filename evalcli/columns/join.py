@@ -6,10 +6,11 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from evalcli.arrays import Array, map_chunks
+from evalcli.arrays import Array, filled, map_chunks, sort_in_place
 from evalcli.columns.checked import CheckedRows, absent
 from evalcli.columns.missing import DROP_IT
 from evalcli.errors import UsageError
+from evalcli.formats.part import HEAD_ROWS
 from evalcli.formats.table import Fault
 from evalcli.parallel import in_parallel
 from evalcli.text import quoted
@@ -44,7 +45,7 @@ def joined(reads: Sequence[CheckedRows], ids: list[pl.Series], drop_missing: boo
             if place is not None:
                 raise _fault(read, place, f"the id {_shown(own[place])} is repeated, so rows cannot be joined").error()
 
-    if all(len(other) == len(ids[0]) and ids[0].equals(other) for other in ids[1:]):
+    if all(_are_in_step(ids[0], other) for other in ids[1:]):
         if not may_repeat:
             refuse_repeats()
         return side_by_side(reads)
@@ -57,6 +58,11 @@ def joined(reads: Sequence[CheckedRows], ids: list[pl.Series], drop_missing: boo
     return _gathered(reads, places, moves_first=places[0].has_nulls())
 
 
+def _are_in_step(one: pl.Series, other: pl.Series) -> bool:
+    """Polars compares to the end, though the first rows mostly settle it."""
+    return len(one) == len(other) and one.head(HEAD_ROWS).equals(other.head(HEAD_ROWS)) and one.equals(other)
+
+
 def joined_samples(
     reads: Sequence[CheckedRows], ids: list[pl.Series], slices: list[pl.Series], drop_missing: bool
 ) -> CheckedRows:
@@ -64,15 +70,15 @@ def joined_samples(
     keys = [_numbered(own, where) for own, where in zip(ids, slices, strict=True)]
     places = _places(keys, lambda: None)
     every = pl.select(pl.coalesce(own.gather(rows) for own, rows in zip(ids, places, strict=True))).to_series()
-    filled = []
+    whole = []
     for own, rows in zip(ids, places, strict=True):
         firsts = (own.is_first_distinct() & (own != "")).arg_true()
-        filled.append(
+        whole.append(
             rows.fill_null(every.replace_strict(own[firsts], firsts, default=None)) if rows.has_nulls() else rows
         )
-    if any(own.has_nulls() for own in filled) and not drop_missing:
-        raise _unmatched(reads, ids, [own.filter(every.is_first_distinct()) for own in filled])
-    both = _gathered(reads, filled, moves_first=True)
+    if any(own.has_nulls() for own in whole) and not drop_missing:
+        raise _unmatched(reads, ids, [own.filter(every.is_first_distinct()) for own in whole])
+    both = _gathered(reads, whole, moves_first=True)
     marks = {absent(read.tables[0]): rows.is_null() for read, rows in zip(reads, places, strict=True)}
     return both._replace(frame=both.frame.with_columns(**marks))
 
@@ -94,10 +100,15 @@ def _gathered(reads: Sequence[CheckedRows], places: list[pl.Series], moves_first
 
 def first_repeat(ids: pl.Series) -> int | None:
     """The first row whose id an earlier row has. Empty ids are passed over."""
-    hashes = ids.hash().to_numpy(writable=True)
-    hashes.sort()
+    if row := _first_repeat(ids.head(HEAD_ROWS)):
+        return row
+    sort_in_place(hashes := filled(len(ids), np.uint64, lambda own: ids[own].hash().to_numpy()))
     if (hashes[1:] != hashes[:-1]).all():
         return None
+    return _first_repeat(ids)
+
+
+def _first_repeat(ids: pl.Series) -> int | None:
     return next(iter((~ids.is_first_distinct() & (ids != "")).arg_true()), None)
 
 
@@ -118,7 +129,7 @@ def _places(ids: list[pl.Series], refuse_repeats: Callable[[], None]) -> list[pl
 
 def _other_rows(rows: pl.Series, size: int) -> pl.Series:
     is_other = np.ones(size, bool)
-    is_other[rows.drop_nulls().to_numpy()] = False
+    map_chunks(lambda own: is_other.put(rows[own].drop_nulls().to_numpy(), False), len(rows))
     return pl.Series(is_other).arg_true()
 
 
@@ -141,10 +152,10 @@ def _rows_by_hash(known: pl.Series, own: pl.Series) -> Array:
     row_mask = np.uint64((1 << max(len(known), len(own)).bit_length()) - 1)
 
     def packed(ids: pl.Series) -> Array:
-        values = ids.hash().to_numpy(writable=True)
-        values &= ~row_mask
-        values |= np.arange(len(ids), dtype=np.uint32)
-        values.sort()
+        def of_chunk(own: slice) -> Array:
+            return ids[own].hash().to_numpy() & ~row_mask | np.arange(own.start, own.stop, dtype=np.uint64)
+
+        sort_in_place(values := filled(len(ids), np.uint64, of_chunk))
         return values
 
     def line_up(chunk: slice) -> None:
@@ -153,7 +164,7 @@ def _rows_by_hash(known: pl.Series, own: pl.Series) -> Array:
         nearest = start + right[start:stop].searchsorted(hashes)
         rows[(left[chunk] & row_mask).view(np.int64)] = right.take(nearest, mode="clip") & row_mask
 
-    (left, right), rows = in_parallel(packed, [known, own]), np.empty(len(known), np.uint32)
+    left, right, rows = packed(known), packed(own), np.empty(len(known), np.uint32)
     map_chunks(line_up, len(known))
     return rows
 

@@ -1,6 +1,5 @@
 """One streaming pass over a table, which turns the columns in use into a checked frame."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple, cast
 
@@ -15,6 +14,7 @@ from evalcli.columns.garbling import refuse_garbled
 from evalcli.columns.groups import matched_keys
 from evalcli.columns.missing import first_word, refuse_faults
 from evalcli.columns.numbers import checked_numbers
+from evalcli.columns.repeats import counted, numbered, repeats_much
 from evalcli.columns.spellings import OUTCOMES
 from evalcli.columns.store import BlockStore
 from evalcli.columns.tag_lists import tag_lists
@@ -28,6 +28,7 @@ from evalcli.options.shared import InputOptions, PredictionOptions
 
 _WIDE = 32
 _FEW_CLASSES = 4
+_MANY_KEYS = 0.98 * HEAD_ROWS
 _FEWEST_COUNTED_ROWS = 20_000
 
 
@@ -93,8 +94,9 @@ def _read(table: InputTable, plan: _Plan, decimal: str | None = None) -> tuple[C
             break
     if not store.size:
         raise stop.error() if stop else _no_rows(table)
-    names = {column: matched_keys(column, own, plan.options.match) for column, own in checker.names().items()}
-    rows = CheckedRows(store.finish(), store.size, [table], names, flawed, plan.na, has_repeats=store.has_repeats)
+    frame, spellings = checker.coded(store.finish())
+    names = {column: matched_keys(column, _tidied(own), plan.options.match) for column, own in spellings.items()}
+    rows = CheckedRows(frame, store.size, [table], names, flawed, plan.na, has_repeats=store.has_repeats)
     return rows._replace(left_out=pl.concat(left_out) if left_out else None), stop
 
 
@@ -134,18 +136,24 @@ class _BlockChecker:
         shapes = {it.place: pl.String() for it in columns if it.kind is Kind.TAGS}
         self._own = Request(frozenset(texts), frozenset(numbers), table.decimal, shapes, frozenset(days))
         self.request = with_tested(table, self._own)
-        self._counts_repeats = (
-            plan.streamed and not (table.engine or shapes) and _repeats_much(table, self._own.columns)
-        )
-        self._types = {it: pl.Categorical(pl.Categories.random()) for it in columns if it.is_coded}
+        may_count = plan.streamed and not (table.engine or shapes or any(it.kind is Kind.TEXT for it in columns))
+        self._counts_repeats = may_count and repeats_much(table, self._own.columns)
+        self._coded_later = [it for it in columns if not plan.streamed and it not in plan.aside and _are_many_keys(it)]
+        self._types = {
+            it: pl.Categorical(pl.Categories.random()) for it in columns if it.is_coded and it not in self._coded_later
+        }
         heads = {it: sorted(set(table.head_cells(it.place))) for it in classes}
         self._few = {it: names for it, names in heads.items() if len(names) <= _FEW_CLASSES and "" not in names}
         # These take the first codes, in order. And polars forgets a set of categories once no series uses it.
         self._first = [pl.Series(self._few.get(it, []), dtype=pl.String).cast(kind) for it, kind in self._types.items()]
 
-    def names(self) -> dict[Column, pl.Series]:
-        spelled = {column: kind.categories.to_series() for column, kind in self._types.items()}
-        return {column: names.str.strip_chars().str.normalize("NFC") for column, names in spelled.items()}
+    def coded(self, rows: pl.LazyFrame) -> tuple[pl.LazyFrame, dict[Column, pl.Series]]:
+        """All rows, and the spelling of each code."""
+        spellings = {column: kind.categories.to_series() for column, kind in self._types.items()}
+        for column in self._coded_later:
+            spellings[column], codes = numbered(rows.select(column.expr).collect().to_series())
+            rows = rows.with_columns(pl.Series(column.key, codes)).collect().lazy()
+        return rows, spellings
 
     def check(self, block: RowBlock) -> _CheckedBlock:
         cells, problem = block.parse(self.request)
@@ -156,10 +164,6 @@ class _BlockChecker:
             left_out, stop = self._left_out(cells, keeps), unreadable or stop
             used = [*map(key, self._own.columns), *([REPEATS] if REPEATS in cells else [])]
             cells = cells[used].with_row_index(row).filter(keeps)
-        if self._counts_repeats and len(cells) >= _FEWEST_COUNTED_ROWS:
-            # All later work is then on a small table.
-            groups = (cells if row in cells else cells.with_row_index(row)).lazy().group_by(map(key, self._own.columns))
-            cells = groups.agg(pl.min(row), pl.len().cast(pl.Float64).alias(REPEATS)).sort(row).collect()
         # Polars parses a block in pieces, which for many columns would be a great many.
         by_key, flawed = (cells.rechunk() if cells.width > _WIDE else cells).to_dict(), []
         columns = [by_key[name] for name in (row, REPEATS) if name in by_key]
@@ -170,6 +174,8 @@ class _BlockChecker:
                 flawed.append(column)
             columns.append(values.alias(column.key))
         frame = pl.DataFrame(columns) if columns else pl.DataFrame(height=rows)
+        if self._counts_repeats and len(frame) >= _FEWEST_COUNTED_ROWS:
+            frame = counted(frame, row)
         return _CheckedBlock(frame, rows, flawed, stop or self._too_many_classes(frame, rows), left_out)
 
     def _left_out(self, cells: pl.DataFrame, keeps: pl.Series) -> pl.DataFrame:
@@ -184,6 +190,8 @@ class _BlockChecker:
         if column.kind is Kind.TAGS:
             return tag_lists(cells, self._delimiter).cast(pl.List(self._types[column])).to_physical()
         cells = cells.fill_null("") if cells.has_nulls() else cells
+        if column in self._coded_later:
+            return cells
         if column.kind is Kind.TEXT:
             return cells.str.strip_chars()
         if column.kind is Kind.DAYS:
@@ -206,7 +214,10 @@ class _BlockChecker:
         return None
 
 
-def _repeats_much(table: InputTable, columns: list[int]) -> bool:
-    """Whether nearly all of the first rows are repeats, or many different ones repeat."""
-    times = Counter(Counter(zip(*map(table.head_cells, columns), strict=False)).values())
-    return times[1] < HEAD_ROWS // 20 or times.total() - times[1] > HEAD_ROWS // 20
+def _are_many_keys(column: Column) -> bool:
+    return column.kind is Kind.KEYS and len(set(column.table.head_cells(column.place))) > _MANY_KEYS
+
+
+def _tidied(names: pl.Series) -> pl.Series:
+    trimmed = names.str.strip_chars()
+    return trimmed if trimmed.str.len_bytes().equals(trimmed.str.len_chars()) else trimmed.str.normalize("NFC")

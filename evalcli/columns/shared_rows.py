@@ -126,7 +126,7 @@ class SharedRows(SharedColumns):
             return columns, []
         sliced = zip(self.by, self.slicings, strict=True)
         layers = [slice_levels(rows, role[0], it.cut, columns.get("count")) for role, it in sliced]
-        columns["group"], names = cross(rows, [*layers, *(levels_of(rows, role[0]) for role in self.folds)])
+        columns["group"], names, _ = cross(rows, [*layers, *(levels_of(rows, role[0]) for role in self.folds)])
         titles = [*self.slice_titles, *(role[0].name for role in self.folds)]
         return columns, [dict(zip(titles, values, strict=True)) for values in names]
 

@@ -24,13 +24,13 @@ class BlockStore:
         self._stretches: list[pl.LazyFrame] = []
 
     def add(self, frame: pl.DataFrame, rows: int) -> None:
-        """`rows` is how many of the table's rows the frame stands for."""
+        """`rows` is how many of the table's rows the frame stands for. Their numbers, if it has any, come first."""
         start, is_numbered = self._table.rows, self._row in frame.columns
         if self._held and frame.columns != self._held[0].columns:
             self._set_aside(on_disk=False)
         if not self._held:
             self._held_from = start
-        self._held.append(frame.with_columns(pl.col(self._row) + start) if is_numbered else frame)
+        self._held.append(frame.replace_column(0, frame[self._row] + start) if is_numbered else frame)
         self._table.block_rows.append(rows)
         self.size += len(frame)
         self.has_repeats |= REPEATS in frame.columns

@@ -7,6 +7,7 @@ import polars as pl
 from evalcli.columns.checked import CheckedRows
 from evalcli.columns.column import Column, Kind
 from evalcli.columns.numbers import are_missing_words, decimal_evidence, to_numbers
+from evalcli.columns.repeats import numbered
 from evalcli.errors import UsageError
 from evalcli.formats.table import InputTable
 from evalcli.text import listed, quoted
@@ -28,8 +29,8 @@ _CLOCK = r"(?:T|,? +)\d{1,2}:[0-5]\d(?::[0-6]\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm])?(?
 def with_time_ranks(rows: CheckedRows, column: Column, time_format: str | None, decimal: str | None) -> CheckedRows:
     """With a column of text also as numbers: each row's rank among the distinct times."""
     cells = rows.series(column.expr)
-    names = cells.unique(maintain_order=True)
-    names = names.filter(~are_missing_words(names))
+    distinct, codes = numbered(cells)
+    names = distinct.filter(is_time := ~are_missing_words(distinct))
     times = parse_times(names, time_format, decimal) if len(names) else names
     times = refuse_ambiguous(times, names, column.table, column.place)
     if times.has_nulls():
@@ -37,9 +38,8 @@ def with_time_ranks(rows: CheckedRows, column: Column, time_format: str | None, 
         expected = f"--time-format {time_format}" if time_format else "the others, or ISO 8601. See --time-format"
         row = rows.source(column.table, (cells == cell).arg_true()[0])
         raise column.fault(row, f"{quoted(cell)} is no time like {expected}").error()
-    ranks = times.rank("dense") - 1
-    by_row = ranks if len(names) == len(cells) else cells.replace_strict(names, ranks, default=None)
-    return rows.with_numbers(column.read_as(Kind.NUMBERS), by_row.cast(pl.Float64))
+    ranks = pl.Series(dtype=pl.UInt32).clear(len(distinct)).scatter(is_time.arg_true(), times.rank("dense") - 1)
+    return rows.with_numbers(column.read_as(Kind.NUMBERS), ranks.gather(codes))
 
 
 def refuse_ambiguous(times: pl.Series | list[str], names: pl.Series, table: InputTable, place: int) -> pl.Series:

@@ -59,7 +59,7 @@ def ranks_of(rows: Array, query: Array, score: Array, tie_breaker: pl.Series) ->
     order, places, starts = None, rows, _run_starts(query)
     # A run is mostly written in its own order.
     if not _are_together(query, starts) or (is_same_query & (score[1:] > score[:-1])).any():
-        order, score = sort_order(-score, query)
+        order, score = sort_order(score, query, -1)
         query, is_wanted = query.take(order), np.zeros(len(order), bool)
         is_wanted[rows] = True
         found = np.flatnonzero(is_wanted.take(order))

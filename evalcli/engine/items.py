@@ -17,13 +17,18 @@ class ItemTally:
     def __init__(self, predictions: Predictions) -> None:
         self._predictions, self.groups = predictions, predictions.groups
         self.of_row: Array | None = None
-        self.first = np.arange(predictions.size)
+        self._first: Array | None = None
         self._samples, self.count = None, predictions.array("count")
         if predictions.has("item"):
-            self.of_row, self.first = _numbered(predictions)
+            self.of_row, self._first = _numbered(predictions)
             self._samples, self.count = self.count, None
         self.group, self.weight, self.cluster = map(self._of_item, ("group", "weight", "cluster"))
-        self.length = len(self.first)
+        self.length = predictions.size if self._first is None else len(self._first)
+
+    @cached_property
+    def first(self) -> Array:
+        """Each item's first row."""
+        return np.arange(self.length) if self._first is None else self._first
 
     def _of_item(self, role: str) -> Array | None:
         values = self._predictions.array(role)
@@ -35,8 +40,8 @@ class ItemTally:
     def total(self, values: Array) -> Array:
         """NaN marks a sample that only another model has."""
         if self.of_row is None:
-            return values * 1.0
-        values = np.nan_to_num(values * 1.0, posinf=np.inf, neginf=-np.inf)
+            return values.astype(float, copy=False)
+        values = np.nan_to_num(values * 1.0, copy=False, posinf=np.inf, neginf=-np.inf)
         return sum_by(self.of_row, values if self._samples is None else values * self._samples, self.length)
 
     @cached_property
@@ -45,8 +50,10 @@ class ItemTally:
 
     @cached_property
     def mass(self) -> Array:
-        factors = [it for it in (self.weight, self.count) if it is not None]
-        return np.prod(factors, axis=0) if factors else np.ones(self.length)
+        return self.weighted(np.ones(self.length) if self.count is None else self.count)
+
+    def weighted(self, values: Array) -> Array:
+        return values if self.weight is None else values * self.weight
 
     def sums(self, values: Array) -> Array:
         """For each group, the sum over its items, each as often as it counts."""
@@ -55,10 +62,19 @@ class ItemTally:
     @cached_property
     def totals(self) -> Array:
         """How many items each group has."""
-        return self.sums(np.ones(self.length))
+        return self.sums(np.ones(self.length, bool))
+
+    @cached_property
+    def total_mass(self) -> Array:
+        return self.totals if self.weight is None else self.sums(self.weight)
+
+    @property
+    def effective(self) -> Array:
+        """Kish's effective number of items."""
+        return self.totals if self.weight is None else self.total_mass**2 / self.sums(self.weight**2)
 
     def mean(self, values: Array) -> Array:
-        return sum_by(self.group, values * self.mass, self.groups) / sum_by(self.group, self.mass, self.groups)
+        return self.sums(self.weighted(values)) / self.total_mass
 
 
 def _numbered(predictions: Predictions) -> tuple[Array, Array]:

@@ -1,13 +1,13 @@
 """The ranked tally: counts at each distinct score of a positive row."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from evalcli.arrays import CHUNK_ROWS, Array
+from evalcli.arrays import CHUNK_ROWS, Array, map_chunks
 from evalcli.engine.sides import Running, RunningAtStops, Side
 from evalcli.engine.sums import added, largest_by, spread, sum_by
 from evalcli.metrics.tallies import ConfusionCounts, Steps
@@ -29,7 +29,7 @@ class Ranking:
 
     @cached_property
     def cuts(self) -> list[Cut]:
-        keys, groups = self.hits.keys, self.hits.groups
+        keys = self.hits.keys
 
         def cut(span: tuple[int, int]) -> Cut:
             run = keys[slice(*span)]
@@ -37,7 +37,8 @@ class Ranking:
             np.not_equal(run[1:], run[:-1], out=is_edge[1:-1])
             edges = (np.flatnonzero(is_edge) + span[0]).astype(np.uint32)
             values = run if len(edges) > len(run) else keys.take(edges[:-1])
-            return Cut(edges, *self.misses.locate(values), None if groups is None else groups.take(edges[:-1]))
+            groups = self.hits.groups_at(slice(*span))
+            return Cut(edges, *self.misses.locate(values), None if groups is None else groups[is_edge[:-1]])
 
         starts = sorted({0, *keys.searchsorted(keys[::CHUNK_ROWS]).tolist()})
         return list(in_parallel(cut, pairwise([*starts, len(keys)])))
@@ -125,9 +126,16 @@ class RankedTally:
         """For each row, the mass of the other class that outranks it. A tie counts half."""
         hits, misses = self.ranking.hits, self.ranking.misses
         above = np.empty((*self.positives.shape[:-1], len(hits.keys) + len(misses.keys)))
+
+        def fill(own: Side, other: Side, running: Running | RunningAtStops, places: slice) -> None:
+            assert own.rows is not None
+            before, through = other.locate(own.keys[places])
+            group = own.groups_at(places)
+            mass = running.upto(through, group)
+            above[..., own.rows[places]] = mass if before is through else (running.upto(before, group) + mass) / 2
+
         for own, other, running in ((hits, misses, self._misses), (misses, hits, self._hits)):
-            before, through = other.locate(own.keys)
-            above[..., own.rows] = (running.upto(before, own.groups) + running.upto(through, own.groups)) / 2
+            map_chunks(partial(fill, own, other, running), len(own.keys))
         return above
 
     def for_each_row(self, term: Callable[[Steps], Array]) -> Array:

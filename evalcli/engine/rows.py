@@ -12,7 +12,7 @@ from evalcli.engine.ranked import RankedTally, Ranking
 from evalcli.engine.sides import part_rows
 from evalcli.engine.sums import added, largest_by, nested, spread, sum_by
 from evalcli.metrics.ranking import TOLERANCE
-from evalcli.metrics.tallies import Chunk, Term
+from evalcli.metrics.tallies import Chunk, T, Term
 from evalcli.parallel import in_parallel
 
 
@@ -78,7 +78,12 @@ class RowTally:
     ) -> None:
         self._predictions, self._reads, self._given, self._layouts = predictions, reads, given, layouts
         self._groups = predictions.groups
-        self._means: dict[Term, Array] = {}
+        self._kept: dict[tuple[object, ...], Any] = {}
+
+    def once(self, work: Callable[..., T], *arguments: object) -> T:
+        if (work, *arguments) not in self._kept:
+            self._kept[work, *arguments] = work(self, *arguments)
+        return self._kept[work, *arguments]
 
     def _whole(self, role: str, rows: slice = slice(None)) -> Array | None:
         values = self._given[role] if role in self._given else self._predictions.array(role)
@@ -111,10 +116,10 @@ class RowTally:
         return added(self._over_chunks(lambda c: sum_by(c.group, c.mass, self._groups)))
 
     def mean(self, term: Term) -> Array:
-        if term not in self._means:
-            sums = added(self._over_chunks(lambda c: sum_by(c.group, c.weighted(term(c)), self._groups)))
-            self._means[term] = sums / self.totals
-        return self._means[term]
+        return self.once(RowTally._mean, term)
+
+    def _mean(self, term: Term) -> Array:
+        return added(self._over_chunks(lambda c: sum_by(c.group, c.weighted(term(c)), self._groups))) / self.totals
 
     def means(self, terms: Callable[[Chunk], list[Array]]) -> Array:
         def of_chunk(c: RowChunk) -> Array:

@@ -6,9 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from evalcli.arrays import CHUNK_ROWS, Array
+from evalcli.arrays import Array, counts_of, map_chunks, sort_in_place, taken
 from evalcli.engine.sorting import sort_order
-from evalcli.parallel import in_parallel
 
 
 class Side(NamedTuple):
@@ -18,14 +17,20 @@ class Side(NamedTuple):
     rows: Array | None  # which row each is; only weights and per-row results need that
     bounds: Array  # where each group starts, and the last one ends
 
-    @property
-    def groups(self) -> Array | None:
-        return None if len(self.bounds) == 2 else np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
+    def groups_at(self, places: slice) -> Array | None:
+        if len(self.bounds) == 2:
+            return None
+        first, last = self.bounds.searchsorted(places.start, "right") - 1, self.bounds.searchsorted(places.stop)
+        sizes = np.diff(self.bounds[first : last + 1].clip(places.start, places.stop))
+        return np.repeat(np.arange(first, first + len(sizes)), sizes)
 
     def search(self, keys: Array, side: Literal["left", "right"] = "right") -> Array:
         """For each key, how many of this side's come before it. From the right, ties count too."""
-        query = pl.LazyFrame({"key": keys}).select(pl.lit(pl.Series(self.keys)).search_sorted(pl.col("key"), side))
-        return query.collect(engine="in-memory").to_series().to_numpy()
+        if not len(keys):
+            return np.empty(0, np.uint32)
+        start, stop = int(self.keys.searchsorted(keys.min())), int(self.keys.searchsorted(keys.max(), "right"))
+        query = pl.lit(pl.Series(self.keys[start:stop])).search_sorted(pl.col("key"), side)
+        return pl.LazyFrame({"key": keys}).select(query).collect(engine="in-memory").to_series().to_numpy() + start
 
     def locate(self, keys: Array) -> tuple[Array, Array]:
         """The search from the left and from the right: one array twice, if nothing ties."""
@@ -34,37 +39,38 @@ class Side(NamedTuple):
         return self.search(keys, "left") if has_ties else through, through
 
 
-def sorted_side(batches: Iterable[Array], most_rows: int, sign: int) -> Side:
-    """Sorting values is several times as fast as sorting rows, and is all that unweighted metrics need."""
-    # Untouched pages take no memory. numpy then sorts in place, in half the time that polars takes for a copy.
+def keys_of(batches: Iterable[Array], most_rows: int, sign: int) -> Array:
+    # Untouched pages take no memory.
     keys, size = np.empty(most_rows), 0
     for scores in batches:
         np.multiply(scores, -sign, out=keys[size : size + len(scores)])
         size += len(scores)
-    keys[:size].sort()
-    return Side(keys[:size], None, np.array([0, size]))
+    return keys[:size]
 
 
-def part_rows(score: Array, is_positive: Array, group: Array | None, groups: int) -> tuple[Side, Side]:
+def sorted_side(keys: Array) -> Side:
+    """Sorting values is several times as fast as sorting rows, and is all that unweighted metrics need."""
+    sort_in_place(keys)
+    return Side(keys, None, np.array([0, len(keys)]))
+
+
+def part_rows(score: Array, is_positive: Array, group: Array | None, groups: int, sign: int = 1) -> tuple[Side, Side]:
+    """With a `sign` of -1, the lowest score comes first."""
     if group is None:
-
-        def side_of(chosen: Array) -> Side:
-            rows = np.flatnonzero(chosen)
-            order, keys = sort_order(-score.take(rows))
-            return Side(keys, rows.take(order), np.array([0, len(rows)]))
-
-        hits, misses = in_parallel(side_of, (is_positive, ~is_positive), None if len(score) > CHUNK_ROWS else 1)
+        order, keys = sort_order(score, ~is_positive, -sign)
+        parts = (np.split(it, [np.count_nonzero(is_positive)]) for it in (keys, order))
+        hits, misses = (Side(own, rows, np.array([0, len(rows)])) for own, rows in zip(*parts, strict=True))
         return hits, misses
-    order, scores = sort_order(-score, group)
-    starts = np.append(0, np.bincount(group, minlength=groups).cumsum())
+    order, scores = sort_order(score, group, -sign)
+    starts = np.append(0, counts_of(group, groups).cumsum())
     is_new = np.ones(len(order) + 1, bool)
     np.not_equal(scores[1:], scores[:-1], out=is_new[1:-1])
     is_new[starts] = True
-    runs, is_hit = is_new[:-1].cumsum(dtype=np.uint32), is_positive.take(order)
+    runs, is_hit = is_new[:-1].cumsum(dtype=np.uint32), taken(is_positive, order)
 
     def grouped_side(chosen: Array) -> Side:
         places = np.flatnonzero(chosen)
-        return Side(runs.take(places), order.take(places), places.searchsorted(starts))
+        return Side(taken(runs, places), taken(order, places), places.searchsorted(starts))
 
     return grouped_side(is_hit), grouped_side(~is_hit)
 
@@ -104,11 +110,11 @@ class RunningAtStops:
 def _running_sums(side: Side, mass: Array) -> Array:
     """Each group starts from a zero of its own: one sum across groups would lose a light group's digits."""
     assert side.rows is not None
-    ordered = mass.take(side.rows, axis=-1)
+    rows = side.rows
     if len(side.bounds) == 2:
-        sums = np.zeros((*ordered.shape[:-1], ordered.shape[-1] + 1))
-        np.cumsum(ordered, axis=-1, out=sums[..., 1:])
-        return sums
+        sums = np.zeros((*mass.shape[:-1], len(rows) + 1))
+        map_chunks(lambda own: np.copyto(sums[..., 1:][..., own], mass.take(rows[own], axis=-1)), len(rows))
+        return np.cumsum(sums, axis=-1, out=sums)
     group = np.repeat(np.arange(len(side.bounds) - 1), np.diff(side.bounds) + 1)
-    frame = pl.DataFrame({"mass": np.insert(ordered, side.bounds[:-1], 0.0), "group": group})
+    frame = pl.DataFrame({"mass": np.insert(taken(mass, rows), side.bounds[:-1], 0.0), "group": group})
     return frame.select(pl.col("mass").cum_sum().over("group")).to_series().to_numpy()

@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from evalcli.arrays import Array
+from evalcli.arrays import Array, counts_of
 
 
 def sum_by(group: Array | None, values: Array | None, groups: int) -> Array:
@@ -14,7 +14,7 @@ def sum_by(group: Array | None, values: Array | None, groups: int) -> Array:
         assert values is not None
         return values.sum(-1, keepdims=True, dtype=float)
     if values is None or values.ndim == 1:
-        return np.bincount(group, values, groups).astype(float, copy=False)
+        return counts_of(group, groups, values).astype(float, copy=False)
     shifted = group + groups * np.arange(len(values))[:, None]
     return np.bincount(shifted.ravel(), values.ravel(), groups * len(values)).reshape(-1, groups).astype(float)
 

@@ -1,11 +1,11 @@
 """Counting true against predicted tags. Only the tags that a row has, or is given, take room."""
 
-from functools import cached_property
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
 
-from evalcli.arrays import Array
+from evalcli.arrays import Array, code_type, filled, map_chunks
 from evalcli.engine.predictions import Predictions
 from evalcli.engine.sums import nested, spread, sum_by
 from evalcli.metrics.tallies import ConfusionCounts
@@ -19,21 +19,17 @@ class TagCells:
     def __init__(self, predictions: Predictions) -> None:
         self._predictions, self.tags = predictions, len(predictions.classes)
         lists = predictions.collect(predictions.rows.select(predictions.columns("label", "pred")))
-        bits = self.tags.bit_length()
-        keys = np.concatenate([_keys(column, bits) << 1 | side for side, column in enumerate(lists)])
-        keys.sort()
-        pairs, sides = keys >> 1, (keys & 1).astype(np.uint8)
-        is_edge = np.append(np.append(True, pairs[1:] != pairs[:-1]), True)[: len(pairs) + 1]
-        is_first, is_last = is_edge[:-1], is_edge[1:]
-        first, last, pairs = sides[is_first], sides[is_last], pairs[is_first]
-        self.outcome = np.where(first == last, first, np.uint8(_RIGHT))
-        self.row, self.tag = (pairs >> bits).astype(np.intp), pairs & ((1 << bits) - 1)
+        parts = map_chunks(lambda own: _cells(lists[own], own.start, self.tags), len(lists))
+        self.row, self.tag, self.outcome = map(np.concatenate, zip(*parts, strict=True))
 
-    @cached_property
-    def each_row(self) -> ConfusionCounts:
-        counts = sum_by(self.row * 3 + self.outcome, None, 3 * self._predictions.size)
-        tp, fp, fn = (counts[it::3] for it in (_RIGHT, _WRONG, _MISSED))
-        return ConfusionCounts(tp, fp, fn, self.tags - tp - fp - fn)
+    def for_each_row(self, formula: Callable[[ConfusionCounts], Array]) -> Array:
+        def of_chunk(own: slice) -> Array:
+            cells = slice(*self.row.searchsorted(np.array([own.start, own.stop], self.row.dtype)))
+            counts = sum_by((self.row[cells] - own.start) * 3 + self.outcome[cells], None, 3 * (own.stop - own.start))
+            tp, fp, fn = (counts[it::3] for it in (_RIGHT, _WRONG, _MISSED))
+            return formula(ConfusionCounts(tp, fp, fn, self.tags - tp - fp - fn))
+
+        return filled(self._predictions.size, float, of_chunk)
 
     def truth(self, tag: int | None = None) -> Array:
         """Whether each row has this tag; or, on a last axis, each tag."""
@@ -43,6 +39,19 @@ class TagCells:
             matrix[self.row[is_true], self.tag[is_true]] = True
             return matrix
         return np.bincount(self.row[is_true & (self.tag == tag)], minlength=self._predictions.size) > 0
+
+
+def _cells(lists: pl.DataFrame, first_row: int, tags: int) -> tuple[Array, Array, Array]:
+    """The rows, tags and outcomes."""
+    bits = tags.bit_length()
+    keys = np.concatenate([_keys(column, bits) << 1 | side for side, column in enumerate(lists)])
+    keys.sort()
+    pairs, sides = keys >> 1, (keys & 1).astype(np.uint8)
+    is_edge = np.append(np.append(True, pairs[1:] != pairs[:-1]), True)[: len(pairs) + 1]
+    starts, ends = np.flatnonzero(is_edge[:-1]), np.flatnonzero(is_edge[1:])
+    first, last, pairs = sides.take(starts), sides.take(ends), pairs.take(starts)
+    row, tag = (pairs >> bits).astype(np.uint32) + first_row, (pairs & ((1 << bits) - 1)).astype(code_type(3 * tags))
+    return row, tag, np.where(first == last, first, np.uint8(_RIGHT))
 
 
 def _keys(lists: pl.Series, bits: int) -> Array:

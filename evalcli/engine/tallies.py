@@ -11,10 +11,10 @@ from evalcli.arrays import CHUNK_ROWS, Array
 from evalcli.engine.confusion import Cells, ConfusionTally, count_by, count_cells
 from evalcli.engine.items import ItemTally
 from evalcli.engine.predictions import Predictions, proba_column
-from evalcli.engine.quantiles import QuantileTally, SortedValues
+from evalcli.engine.quantiles import QuantileTally, sorted_values
 from evalcli.engine.ranked import RankedTally, Ranking
 from evalcli.engine.rows import RowTally
-from evalcli.engine.sides import Side, part_rows, sorted_side
+from evalcli.engine.sides import Side, keys_of, part_rows, sorted_side
 from evalcli.engine.sums import nested, sum_by
 from evalcli.engine.tags import TagCells, TagTally
 from evalcli.metrics.classes import macro
@@ -103,13 +103,15 @@ class Tallies:
 
     def per_item(self, measure: Measure) -> Array:
         if measure not in self._per_item:
-            tally = self._laid_out(TagCells).each_row if measure.family.tally == "sets" else self.items
-            self._per_item[measure] = measure.formula(tally)
+            if measure.family.tally == "sets":
+                self._per_item[measure] = self._laid_out(TagCells).for_each_row(measure.formula)
+            else:
+                self._per_item[measure] = measure.formula(self.items)
         return self._per_item[measure]
 
     @cached_property
     def quantiles(self) -> QuantileTally:
-        return QuantileTally(self.predictions, self._laid_out(SortedValues), self.mass)
+        return QuantileTally(self.predictions, self._laid_out(sorted_values), self.mass)
 
     def rows(self, family: Family) -> RowTally:
         given = {} if self._draws is None else {"mass": self._draws}
@@ -151,13 +153,13 @@ class Tallies:
                 rows.filter(it).select(proba_column(index) if has_proba else "score") for it in (is_own, ~is_own)
             ]
             streams = [(batch.to_series().to_numpy() for batch in it.collect_batches(lazy=True)) for it in queries]
-            hits, misses = in_parallel(lambda it: sorted_side(it, predictions.size, sign), streams)
+            hits, misses = map(sorted_side, list(in_parallel(lambda it: keys_of(it, predictions.size, sign), streams)))
             return hits, misses
         score = predictions.array("proba")[:, index] if has_proba else predictions.array("score")
         is_hit = self.is_class(index)
         if with_rows:
-            return part_rows(score if sign > 0 else -score, is_hit, predictions.array("group"), predictions.groups)
-        hits, misses = (sorted_side([part], len(part), sign) for part in (score[is_hit], score[~is_hit]))
+            return part_rows(score, is_hit, predictions.array("group"), predictions.groups, sign)
+        hits, misses = (sorted_side(-float(sign) * score[it]) for it in (is_hit, ~is_hit))
         return hits, misses
 
     def _ranked_micro(self) -> RankedTally:

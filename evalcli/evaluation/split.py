@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from evalcli.arrays import Array, map_chunks
+from evalcli.arrays import Array, counts_of, map_chunks, sort_in_place
 from evalcli.evaluation.settings import signed
 from evalcli.options.shared import Scheme
 from evalcli.results.split import RoundSizes, SplitResult
@@ -55,7 +55,7 @@ def fingerprint(split: Split) -> str:
 def split_notes(split: Split, population: RowsToSplit, options: Scheme) -> list[str]:
     notes = []
     if population.strata and population.is_stratified:
-        counts = np.bincount(population.strata.codes, minlength=len(population.strata.names))
+        counts = counts_of(population.strata.codes, len(population.strata.names))
         if options.kfold:
             scarce = counts < options.kfold
             problem = f"Some folds test no row of these, which have under {options.kfold} rows"
@@ -98,7 +98,7 @@ def _on_two_sides(packed: Array, side: Array) -> int | None:
     # Sorted with the side in their last bits, identical rows stand together, side by side.
     packed <<= bits
     packed |= side
-    packed.sort()
+    sort_in_place(packed)
 
     def twins(rows: slice) -> tuple[bool, Array]:
         change = packed[:-1][rows] ^ packed[1:][rows]

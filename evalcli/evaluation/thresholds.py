@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from evalcli.arrays import Array, chunks, map_chunks
+from evalcli.arrays import Array, chunks, map_chunks, sort_in_place
 from evalcli.engine.tallies import Tallies
 from evalcli.gates.rules import INTERVAL_FIELDS, Rule
 from evalcli.inference.formulas import level_for_a_search, wilson
@@ -37,8 +37,10 @@ class ThresholdSearch:
     def _all_scores(self) -> Array:
         ranking = self.ranked.ranking
         keys = np.concatenate([ranking.hits.keys, ranking.misses.keys])
-        keys.sort()
-        return 0.0 - keys.compress(np.append(True, keys[1:] != keys[:-1]))
+        sort_in_place(keys)
+        is_new = np.append(True, keys[1:] != keys[:-1])
+        distinct = keys if is_new.all() else keys[is_new]
+        return np.subtract(0.0, distinct, out=distinct)
 
     def grid(self, options: SweepOptions) -> Array:
         if options.all:

@@ -18,7 +18,7 @@ from evalcli.formats.regularity import last_row_end
 from evalcli.formats.stored import StoredFile, TableEncoding
 from evalcli.options.shared import InputOptions
 
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 23
 HEAD_BYTES = 1 << 17
 _TAIL_BYTES = 1 << 14
 # Swapping the two turns old Mac line ends into ordinary ones, and back, with no loss.

@@ -1,11 +1,11 @@
 """DeLong's test of two AUCs on the same rows, in every group at once."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from evalcli.arrays import Array
+from evalcli.arrays import Array, filled
 from evalcli.engine.subsets import is_same_model
 from evalcli.engine.sums import nested, sum_by
 from evalcli.engine.tallies import Tallies
@@ -13,7 +13,6 @@ from evalcli.inference.formulas import normal_quantile
 from evalcli.inference.outcome import TestResult, against_itself
 from evalcli.metrics.ranking import TOLERANCE
 from evalcli.metrics.record import Measure
-from evalcli.parallel import in_parallel
 
 _ROWS_FOR_NORMAL = 30
 
@@ -24,20 +23,24 @@ def delong(models: Sequence[Tallies], measure: Measure, level: float) -> list[li
     is_positive = first.is_class(index).view(np.uint8)
     side = nested(first.predictions.array("group"), is_positive, 2)
 
-    def sums(values: Array) -> Array:
-        """A row for each group, and a column for each class."""
-        return sum_by(side, values if first.mass is None else values * first.mass, len(sizes) * 2).reshape(-1, 2)
-
     sizes = sum_by(side, first.mass, first.predictions.groups * 2).reshape(-1, 2)
-    # A row's placement is the share of the other class above it. Turning it for positives would change no variance.
-    above = list(in_parallel(lambda model: model.ranked(index, with_rows=True).others_above(), models))
-    outcomes = []
-    for model, own in zip(models[1:], above[1:], strict=True):
-        shift = own - above[0]
-        shift -= (sums(shift) / sizes).take(side)
-        variances = sums(shift**2) / sizes[:, ::-1] ** 2 / (sizes * (sizes - 1))
-        outcomes.append(_tested(first, model, measure, variances, sizes, level))
-    return outcomes
+
+    def sums(term: Callable[[slice], Array]) -> Array:
+        """A row for each group, and a column for each class."""
+        values = filled(len(side), float, lambda own: term(own) if first.mass is None else term(own) * first.mass[own])
+        return sum_by(side, values, sizes.size).reshape(-1, 2)
+
+    def placements(model: Tallies) -> Array:
+        """A row's is the share of the other class above it. Turning it for positives would change no variance."""
+        return model.ranked(index, with_rows=True).others_above()
+
+    def variances(shift: Array) -> Array:
+        means = sums(lambda own: shift[own]) / sizes
+        squares = sums(lambda own: np.square(shift[own] - means.take(side[own])))
+        return squares / sizes[:, ::-1] ** 2 / (sizes * (sizes - 1))
+
+    before = placements(first)
+    return [_tested(first, it, measure, variances(placements(it) - before), sizes, level) for it in models[1:]]
 
 
 def _tested(

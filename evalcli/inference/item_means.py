@@ -31,12 +31,11 @@ class MeanError(NamedTuple):
 
 def mean_error(items: ItemTally, values: Array) -> MeanError:
     """The sandwich estimate, with G / (G - 1) for G clusters. For plain items it is s / sqrt(n)."""
-    weight = np.ones(items.length) if items.weight is None else items.weight
-    residuals = weight * (values - spread(items.mean(values), items.group))
+    residuals = items.weighted(values - spread(items.mean(values), items.group))
     if items.cluster is None:
-        units, squares = items.sums((weight > 0) * 1.0), items.sums(residuals**2)
-        effective = items.sums(weight) ** 2 / items.sums(weight**2)
-        return MeanError(np.sqrt(squares * units / (units - 1)) / items.sums(weight), effective - 1)
+        units = items.totals if items.weight is None else items.sums(items.weight > 0)
+        squares = items.sums(np.square(residuals, out=residuals))
+        return MeanError(np.sqrt(squares * units / (units - 1)) / items.total_mass, items.effective - 1)
     residuals = residuals if items.count is None else residuals * items.count
     return clustered_error(items.group, items.groups, items.cluster, items.mass, residuals)
 
@@ -58,15 +57,14 @@ def _t_reach(error: MeanError, level: float) -> Array:
 
 
 def are_0_or_1(items: ItemTally, values: Array) -> Array:
-    return items.sums(((values != 0) & (values != 1)) * 1.0) == 0
+    return items.sums((values != 0) & (values != 1)) == 0
 
 
 def mean_ends(tallies: Tallies, measure: Measure, level: float) -> tuple[Array, Array, list[str]]:
     """The ends for each group, and its method."""
     items, values, mean = tallies.items, tallies.per_item(measure), tallies.value(measure)
     is_share = are_0_or_1(items, values) & (items.cluster is None)
-    weight = np.ones(items.length) if items.weight is None else items.weight
-    low, high = formulas.wilson(mean, items.sums(weight) ** 2 / items.sums(weight**2), level)
+    low, high = formulas.wilson(mean, items.effective, level)
     if not is_share.all():
         reach, bounds = _t_reach(mean_error(items, values), level), _bounds(tallies, measure)
         low, high = np.where(is_share, [low, high], np.clip([mean - reach, mean + reach], *bounds))

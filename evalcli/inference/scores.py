@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
@@ -22,6 +23,12 @@ from evalcli.results.score import Across, Group
 
 def reported(measure: Measure, value: float) -> float | None:
     return amount(value) if measure.metric.is_count and value == value else number(value)
+
+
+def _each_reported(measure: Measure, values: Array) -> list[float | None]:
+    if measure.metric.is_count or np.isnan(values).any():
+        return [reported(measure, it) for it in values.tolist()]
+    return values.tolist()
 
 
 class Scores:
@@ -64,6 +71,8 @@ class Scores:
         """A task whose rows are not the table's says how many each one has `listed`."""
         if self.predictions.has("listed"):
             return sum_by(self.predictions.array("group"), self.predictions.array("listed"), self.predictions.groups)
+        if len(self.predictions.classes) == 2 and not self.predictions.has_sets:
+            return self.grouped.unweighted.class_totals.sum(-1)
         return self.grouped.unweighted.totals
 
     @cached_property
@@ -99,22 +108,14 @@ class Scores:
     def groups(self, with_positives: bool = False) -> list[Group]:
         if not self.keys:
             return []
-        columns = [
-            [reported(self.measures[text], it) for it in values.tolist()] for text, values in self.group_values.items()
-        ]
-        rows = zip(self.keys, self.group_rows.tolist(), zip(*columns, strict=True), self.included.tolist(), strict=True)
-        return [
-            Group(
-                key,
-                int(size),
-                dict(zip(self.measures, values, strict=True)),
-                {text: found[place] for text, found in self.group_intervals.items()},
-                not is_included,
-                None if self.group_items is None else int(self.group_items[place]),
-                int(self.group_positives[place]) if with_positives else None,
-            )
-            for place, (key, size, values, is_included) in enumerate(rows)
-        ]
+        columns = [_each_reported(self.measures[text], values) for text, values in self.group_values.items()]
+        metrics = [dict(zip(self.measures, values, strict=True)) for values in zip(*columns, strict=True)]
+        intervals = [{text: found[at] for text, found in self.group_intervals.items()} for at in range(len(self.keys))]
+        rows, items, positives = (
+            repeat(None) if it is None else it.astype(np.int64).tolist()
+            for it in (self.group_rows, self.group_items, self.group_positives if with_positives else None)
+        )
+        return list(map(Group, self.keys, rows, metrics, intervals, (~self.included).tolist(), items, positives))
 
     def across(self, text: str) -> Across:
         values = self.group_values[text][self.included]

@@ -1,7 +1,7 @@
 """Whether predicted risks are right on average, and as spread out as they should be."""
 
 import math
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -16,6 +16,7 @@ _MOST_STEPS = 40
 _SETTLED = 1e-7
 
 
+@cache
 def _log_odds(clip: float | None) -> Term:
     bound = math.inf if clip is None else math.log((1 - clip) / clip)
     return lambda c: np.clip(c.log_odds, -bound, bound)
@@ -31,11 +32,12 @@ def _happened(c: Chunk) -> Array:
 
 def _has_a_fit(rows: Rows, x: Term) -> Array:
     share = rows.mean(_happened)
-    return (share > 0) & (share < 1) & np.isfinite(rows.mean(lambda c: np.abs(x(c))))
+    return (share > 0) & (share < 1) & np.isfinite(rows.mean(x))
 
 
-def _fit_intercept(rows: Rows, x: Term) -> Array:
+def _fit_intercept(rows: Rows, clip: float | None) -> Array:
     """By Newton's steps, which are kept short so that they cannot overshoot for ever."""
+    x = _log_odds(clip)
     intercept = np.where(_has_a_fit(rows, x), 0.0, np.nan)
     longest, last = np.full_like(intercept, 4), np.zeros_like(intercept)
 
@@ -54,8 +56,7 @@ def _fit_intercept(rows: Rows, x: Term) -> Array:
 
 
 def _intercept_variance(rows: Rows, clip: float | None) -> Array:
-    x = _log_odds(clip)
-    intercept = _fit_intercept(rows, x)
+    x, intercept = _log_odds(clip), rows.once(_fit_intercept, clip)
 
     def terms(c: Chunk) -> list[Array]:
         chance = _chance(x(c) + c.spread(intercept))
@@ -75,13 +76,14 @@ def _intercept_variance(rows: Rows, clip: float | None) -> Array:
     **_OF_A_FIT,
 )
 def cal_intercept(rows: Rows, clip: float | None) -> Array:
-    return _fit_intercept(rows, _log_odds(clip))
+    return rows.once(_fit_intercept, clip)
 
 
 class _LineFit:
     """A logistic regression of the outcome on the log-odds."""
 
-    def __init__(self, rows: Rows, log_odds: Term) -> None:
+    def __init__(self, rows: Rows, clip: float | None) -> None:
+        log_odds = _log_odds(clip)
         middle, share = rows.mean(log_odds), rows.mean(_happened)
         self.rows = rows
         self.x: Term = lambda c: log_odds(c) - c.spread(middle)
@@ -125,11 +127,11 @@ class _LineFit:
     "slope of a logistic regression on the log-odds; under 1, the risks are too extreme",
     direction="one",
     undefined=f"the scores are constant or part the classes, {_NO_FIT}",
-    variance=lambda rows, clip: _LineFit(rows, _log_odds(clip)).variance(),
+    variance=lambda rows, clip: rows.once(_LineFit, clip).variance(),
     **_OF_A_FIT,
 )
 def cal_slope(rows: Rows, clip: float | None) -> Array:
-    return _LineFit(rows, _log_odds(clip)).slope
+    return rows.once(_LineFit, clip).slope
 
 
 def _risk(c: Chunk) -> Array:

@@ -5,11 +5,13 @@ file, a group, a threshold and a bootstrap alike. NaN means undefined.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from evalcli.arrays import Array
+
+T = TypeVar("T")
 
 
 class ConfusionCounts(NamedTuple):
@@ -130,6 +132,9 @@ class Rows(Protocol):
     def largest(self, term: Term) -> Array: ...
 
     def median(self, term: Term) -> Array: ...
+
+    def once(self, work: Callable[..., T], *arguments: object) -> T:
+        """`work` of these rows and the arguments, which is kept for the next caller."""
 
     def binned(self, term: Term, bin_of: Term, bins: int) -> Array:
         """Each bin's part of the mean, on a last axis."""

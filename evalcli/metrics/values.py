@@ -35,10 +35,12 @@ def _all_among(chosen: Array, samples: Array, k: float) -> Array:
     """The chance that k of the samples, drawn without replacement, are all among the chosen."""
     if k > samples.max():
         return np.full(len(samples), np.nan)
-    (chosen, distinct), places = np.unique([chosen, samples], axis=1, return_inverse=True)
+    # Few pairs of these are distinct. As complex numbers they sort far faster than as rows.
+    pairs, places = np.unique(chosen + 1j * samples, return_inverse=True)
+    chosen, distinct = pairs.real, pairs.imag
     drawn = np.arange(k)[:, None]
     chances = np.prod(np.maximum(chosen - drawn, 0) / (distinct - drawn), axis=0)
-    return np.where(distinct < k, np.nan, chances)[places.ravel()]
+    return np.where(distinct < k, np.nan, chances)[places]
 
 
 @metric(

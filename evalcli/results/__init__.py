@@ -93,13 +93,15 @@ class LongTable(dict[str, Any]):
 
 
 @cache
-def _listed_names(kind: type) -> list[str]:
-    return [it.name for it in fields(kind) if not it.metadata.get("unlisted")]
+def _unlisted_names(kind: type) -> set[str]:
+    return {it.name for it in fields(kind) if it.metadata.get("unlisted")}
 
 
 def listed_fields(record: object) -> dict[str, Any]:
     kind: type = type(record)
-    return {name: getattr(record, name) for name in _listed_names(kind)}
+    if unlisted := _unlisted_names(kind):
+        return {name: value for name, value in vars(record).items() if name not in unlisted}
+    return vars(record)
 
 
 def plain(value: Any) -> Any:

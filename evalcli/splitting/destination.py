@@ -23,6 +23,7 @@ from evalcli.formats.registry import FORMATS, format_of
 from evalcli.formats.stored import zstd
 from evalcli.formats.table import InputTable
 from evalcli.options.commands import SplitOptions
+from evalcli.parallel import in_parallel
 from evalcli.progress import tracked
 from evalcli.splitting.split import ROLE_NAMES, SIDES, Split
 
@@ -76,13 +77,14 @@ def _is_round(path: Path) -> bool:
 
 def added_columns(split: Split, names: list[str], kept: Array | None, rows: int) -> pl.DataFrame:
     """Null for a row that has no part in a round, or is dropped."""
-    columns = []
-    for name, codes in zip(names, split.columns, strict=True):
+
+    def one(name: str, codes: Array) -> pl.Series:
         column = pl.Series(name, codes)
         if split.kind == "split":
             column = pl.Series(name, [None, *SIDES], pl.Enum(ROLE_NAMES[1:])).gather(column)
-        columns.append(column if kept is None else column.clear(rows).scatter(kept, column))
-    return pl.DataFrame(columns)
+        return column if kept is None else column.clear(rows).scatter(kept, column)
+
+    return pl.DataFrame(list(in_parallel(lambda it: one(*it), zip(names, split.columns, strict=True))))
 
 
 def write_file(copier: Copier, added: pl.DataFrame, path: Path, force: bool) -> None:

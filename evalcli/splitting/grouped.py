@@ -5,7 +5,7 @@ Groups are first spread evenly and at random. Then single moves and swaps are ma
 
 import numpy as np
 
-from evalcli.arrays import Array
+from evalcli.arrays import Array, counts_of, filled
 from evalcli.splitting.shuffle import GOLDEN, Chance, Purpose
 
 # The search runs over this many of the largest groups, and as many others.
@@ -16,8 +16,8 @@ _MOST_SWEEPS = 30
 def deal_groups(groups: Array, count: int, strata: Array | None, targets: list[int], chance: Chance) -> Array:
     """Each group's part. Part p aims at targets[p] / sum(targets) of everything, and none is left empty."""
     strata = np.zeros(len(groups), np.uint8) if strata is None else strata
-    sizes = np.bincount(groups, minlength=count)
-    part = _spread(sizes, np.bincount(groups, strata, count).astype(np.int64), targets, chance)
+    sizes = counts_of(groups, count)
+    part = _spread(sizes, counts_of(groups, count, strata).astype(np.int64), targets, chance)
     shuffled = chance.order(Purpose.SEARCH, count)
     largest = shuffled[np.argsort(-sizes[shuffled], kind="stable")[:_SEARCHED]]
     searched = np.concatenate([largest, shuffled[~np.isin(shuffled, largest)][:_SEARCHED]])
@@ -46,15 +46,15 @@ def _contents(groups: Array, strata: Array, part: Array, searched: Array, target
 
     Both have a column for each stratum and one for all rows, scaled so that every column's total counts alike.
     """
-    width = int(strata.max()) + 1
+    width, parts = int(strata.max()) + 1, len(targets)
 
-    def table(owner: Array, owners: int) -> Array:
-        counts = np.bincount(owner.take(groups) * width + strata, minlength=owners * width).reshape(owners, width)
-        return np.column_stack([counts, counts.sum(1)])
-
-    place = np.full(len(part), len(searched))
-    place[searched] = np.arange(len(searched))
-    held, loads = table(place, len(searched) + 1)[:-1], table(part, len(targets))
+    # A searched group is counted on its own, after the parts, and then added to its part.
+    owner, owners = part.astype(np.uint32), parts + len(searched)
+    owner[searched] = np.arange(parts, owners)
+    cells = filled(len(groups), np.intp, lambda own: owner.take(groups[own]).astype(np.intp) * width + strata[own])
+    counts = counts_of(cells, owners * width).reshape(owners, width)
+    loads, held = np.split(np.column_stack([counts, counts.sum(1)]), [parts])
+    np.add.at(loads, part[searched], held)
     totals = loads.sum(0)
     scale = np.maximum(2 ** ((58 - (width + 1).bit_length()) // 2) // np.maximum(totals, 1), 1)
     return held * scale, loads * scale - np.outer(targets, totals * scale) // sum(targets)

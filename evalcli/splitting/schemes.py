@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evalcli import limits
-from evalcli.arrays import Array, code_type
+from evalcli.arrays import Array, code_type, taken
 from evalcli.errors import UsageError
 from evalcli.options.declare import flag
 from evalcli.options.shared import Scheme
@@ -101,7 +101,7 @@ def _kfold(units: Units, options: Scheme) -> Split:
         if units.groups is None:
             return rows.deal_folds(units.rows, folds, units.strata, chance)
         names = (chance.order(Purpose.FOLD_NAMES, folds) + 1).astype(code_type(folds))
-        return names[deal_groups(units.groups, units.size, units.strata, [1] * folds, chance)].take(units.groups)
+        return taken(names[deal_groups(units.groups, units.size, units.strata, [1] * folds, chance)], units.groups)
 
     return Split("fold", _repeated(deal, options.repeats, options.seed), folds)
 
@@ -125,7 +125,7 @@ def _holdout(units: Units, options: Scheme) -> Split:
         if units.groups is None:
             return rows.hold_out(units.rows, test, validation, units.strata, chance)
         parts = deal_groups(units.groups, units.size, units.strata, list(sizes.values()), chance)
-        return np.array(list(sizes), np.uint8)[parts].take(units.groups)
+        return taken(np.array(list(sizes), np.uint8)[parts], units.groups)
 
     return Split("split", _repeated(deal, options.repeats, options.seed))
 
@@ -146,7 +146,7 @@ def _leave_one_out(units: Units, options: Scheme) -> Split:
 def _bootstrap(units: Units, options: Scheme) -> Split:
     def deal(chance: Chance) -> Array:
         draws = rows.draw(units.size, units.strata, chance)
-        return draws if units.groups is None else draws.take(units.groups)
+        return draws if units.groups is None else taken(draws, units.groups)
 
     if units.size < 2:
         raise UsageError(f"A bootstrap would leave nothing to test on: the data has {units.described}.")

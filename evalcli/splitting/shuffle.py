@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from evalcli.arrays import Array, code_type, map_chunks
+from evalcli.arrays import Array, code_type, filled, sort_in_place, taken
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -43,15 +43,13 @@ class Chance:
         if strata is not None and int(strata.max()).bit_length() + row_bits > 32:
             order = self.order(purpose, size)
             return order.take(strata.take(order).argsort(kind="stable"))
-        packed = np.empty(size, np.uint64)
 
-        def fill(rows: slice) -> None:
+        def of_chunk(rows: slice) -> Array:
             keys = self.numbers(purpose, rows.start, rows.stop) >> 32
             keys |= 0 if strata is None else strata[rows].astype(np.uint64) << 32
-            packed[rows] = keys << row_bits | np.arange(rows.start, rows.stop, dtype=np.uint64)
+            return keys << row_bits | np.arange(rows.start, rows.stop, dtype=np.uint64)
 
-        map_chunks(fill, size)
-        packed.sort()
+        sort_in_place(packed := filled(size, np.uint64, of_chunk))
         packed &= np.uint64(2**row_bits - 1)
         return packed.view(np.int64)
 
@@ -64,4 +62,6 @@ def by_first_row(codes: Array) -> tuple[Array, int]:
     if first.max() == len(codes):
         np.minimum.at(first, codes, np.arange(len(codes)))
     count = int((first < len(codes)).sum())
-    return first.argsort(kind="stable").argsort().astype(code_type(count))[codes], count
+    numbers = np.empty(len(first), code_type(count))
+    numbers[first.argsort()] = np.minimum(np.arange(len(first)), count)
+    return taken(numbers, codes), count

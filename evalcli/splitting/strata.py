@@ -89,12 +89,12 @@ class SplitColumns:
             rows = with_time_ranks(rows, self._time[0], self._scheme.time_format, self._options.decimal)
         times = [column.read_as(Kind.NUMBERS) for column in self._time]
         rows = complete_rows(rows, [*self._stratified, *self._group, *times], self._options.drop_missing)
-        columns = {"time": times[0].expr.cast(pl.UInt32)} if times else {}
+        columns = {"time": times[0].expr} if times else {}
         if self._group and rows.size:
             columns["group"] = by_name(rows, self._group[0])
         if self._strata and rows.size:
             layers = [self._levels(rows, column) for column in self._strata]
-            columns["stratum"], names = layers[0] if len(layers) == 1 else cross(rows, layers)
+            columns["stratum"], names, _ = layers[0] if len(layers) == 1 else cross(rows, layers)
             self._names = ["/".join(each) for each in names]
         return rows._replace(frame=rows.frame.with_columns(**columns))
 

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from evalcli.arrays import Array
+from evalcli.arrays import Array, counts_of, taken
 from evalcli.errors import UsageError
 from evalcli.splitting.split import TEST, TRAIN, VALIDATION
 
 
 class Timeline:
     def __init__(self, times: Array, gap: int) -> None:
-        counts = np.bincount(times)
-        self._step = ((counts > 0).cumsum() - 1).take(times)
+        counts = counts_of(times, int(times.max()) + 1)
+        self._times, self._step_of_time = times, (counts > 0).cumsum() - 1
         self._rows_before = np.append(0, counts[counts > 0].cumsum())
         self._steps, self._gap = len(self._rows_before) - 1, gap
 
@@ -46,4 +46,4 @@ class Timeline:
                     f"--gap {self._gap} leaves a part empty: it has only {stop + self._gap - start:,} distinct times."
                 )
             by_step[start:stop] = role
-        return by_step.take(self._step)
+        return taken(by_step.take(self._step_of_time), self._times)

@@ -16,6 +16,7 @@ from evalcli.columns.missing import refuse_faults
 from evalcli.columns.needs import Needs
 from evalcli.columns.outputs import named_sources
 from evalcli.columns.reading import as_results
+from evalcli.columns.repeats import numbered
 from evalcli.columns.shared_rows import SharedRows
 from evalcli.columns.spellings import OUTCOMES
 from evalcli.engine.items import ItemTally
@@ -125,11 +126,12 @@ def _items(rows: CheckedRows, shared: SharedRows) -> dict[str, pl.Expr]:
     ids = rows.series(column.expr)
     if first_repeat(ids) is None and not (shared.count or rows.has_repeats):
         return {}
-    item = column.expr.rank("dense") - 1
+    names, codes = numbered(ids)
+    item = pl.lit((names.rank("dense") - 1).gather(codes))
     for own in (*shared.weight[:1], *shared.cluster[:1]):
         values = looked_up(rows.names[own], own.expr) if own.is_coded else own.expr
         problem = f"this differs from an earlier row of the same {quoted(column.name)}, but an item has one"
-        if fault := rows.first_fault(own, values != values.first().over(column.expr), problem):
+        if fault := rows.first_fault(own, values != values.first().over(item), problem):
             raise fault.error()
     return {"item": item}
 
