@@ -107,7 +107,7 @@ def written_in(style, plain_rows=0):
 @pytest.mark.parametrize("given", [False, True])
 @pytest.mark.parametrize("plain_rows", [0, 30_000])
 def test_each_way_to_write_a_quote_is_read_and_split_as_written(style, given, plain_rows, monkeypatch):
-    monkeypatch.setattr(delimited, "_block_bytes", lambda columns: 1 << 16)
+    monkeypatch.setattr(delimited, "_block_bytes", lambda part: 1 << 16)
     text, rows = written_in(style, plain_rows)
     options = {"quotes": style} if given else {}
     result = evalcli.score(write("p.csv", text), metrics="accuracy", by="text", **options)

@@ -95,7 +95,7 @@ BROKEN = {
 @pytest.fixture(params=["whole", "in tiny blocks"])
 def blocks(request, monkeypatch):
     if request.param != "whole":
-        monkeypatch.setattr(delimited, "_block_bytes", lambda columns: 9)
+        monkeypatch.setattr(delimited, "_block_bytes", lambda part: 9)
     return request.param
 
 
@@ -116,7 +116,7 @@ def test_a_broken_file_names_the_cause(form):
     "form", [form for form, (_, message) in BROKEN.items() if "line" in message and "total" not in form]
 )
 def test_lines_are_counted_across_blocks(form, monkeypatch):
-    monkeypatch.setattr(delimited, "_block_bytes", lambda columns: 9)
+    monkeypatch.setattr(delimited, "_block_bytes", lambda part: 9)
     test_a_broken_file_names_the_cause(form)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from evalcli import limits
-from evalcli.arrays import CHUNK_ROWS, Array
+from evalcli.arrays import CHUNK_ROWS, Array, filled
 
 
 def proba_column(index: int) -> str:
@@ -103,4 +103,11 @@ class Predictions:
 def array_in(frame: pl.DataFrame, role: str) -> Array | None:
     if role == "proba" and proba_column(0) in frame:
         return frame[[name for name in frame.columns if name.startswith("proba:")]].to_numpy()
-    return frame[role].to_numpy() if role in frame else None
+    return _in_one_piece(frame[role]) if role in frame else None
+
+
+def _in_one_piece(column: pl.Series) -> Array:
+    """Polars would join the pieces on one thread."""
+    if len(column) <= CHUNK_ROWS or column.n_chunks() == 1 or column.has_nulls():
+        return column.to_numpy()
+    return filled(len(column), column.head(0).to_numpy().dtype, lambda own: column[own].to_numpy())

@@ -14,7 +14,7 @@ from evalcli.formats.dialect import TextRow, csv, filled_rows, find_header, rows
 from evalcli.formats.part import HEAD_ROWS, ParsedRows, Request, RowBlock, key
 from evalcli.formats.quotes import Quotes
 from evalcli.formats.regularity import is_regular, regular_rows
-from evalcli.formats.text_file import BLOCK_BYTES, LEAD, PartSource, TextBlock, TextPart
+from evalcli.formats.text_file import LEAD, PartSource, TextBlock, TextPart
 
 
 class DelimitedPart(TextPart):
@@ -39,7 +39,7 @@ class DelimitedPart(TextPart):
             self._lines[header.end :] = self._lines_of(raw[header.end :])
         if self._preamble.strip() and options.skip_rows is None:
             self.notes.append(f"Took line {header.start + 1} of {self.name} as the header; --skip-rows overrides.")
-        self.expected_blocks = self.file.expected_blocks(_block_bytes(len(self.columns)))
+        self.file.block_bytes = _block_bytes(self)
 
     def _lines_of(self, raw: list[bytes]) -> list[str]:
         text = self.quotes.hidden(LEAD + b"".join(raw)).decode(errors="replace")
@@ -70,7 +70,7 @@ class DelimitedPart(TextPart):
 
     def blocks(self, request: Request) -> Iterator["DelimitedBlock"]:
         skip, footer = len(self._preamble + self._header), self.options.skip_footer or 0
-        for text in self.file.blocks(skip, self.quotes, footer, _block_bytes(len(self.columns))):
+        for text in self.file.blocks(skip, self.quotes, footer):
             yield DelimitedBlock(self, text)
 
     def header_with(self, names: list[str]) -> bytes:
@@ -181,6 +181,6 @@ class DelimitedBlock(RowBlock):
         return read_carefully(self.text, self.part.quotes, self.part.columns, self.part.file.encoding)
 
 
-def _block_bytes(columns: int) -> int:
+def _block_bytes(part: DelimitedPart) -> int:
     """Polars pays for each column of each block, so a wide file is cut into larger blocks."""
-    return min(max(BLOCK_BYTES, columns << 13), limits.LINE_BYTES)
+    return min(max(part.file.block_bytes, len(part.columns) << 13), limits.LINE_BYTES)

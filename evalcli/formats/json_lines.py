@@ -10,7 +10,7 @@ import polars as pl
 from evalcli.errors import UsageError
 from evalcli.formats.cells import as_cell
 from evalcli.formats.part import HEAD_ROWS, ParsedRows, Request, RowBlock, key
-from evalcli.formats.text_file import BLOCK_BYTES, PartSource, TextBlock, TextPart
+from evalcli.formats.text_file import PartSource, TextBlock, TextPart
 from evalcli.text import quoted
 
 
@@ -27,7 +27,6 @@ class JsonLinesPart(TextPart):
 
     def __init__(self, source: PartSource) -> None:
         super().__init__(source)
-        self.expected_blocks = self.file.expected_blocks(BLOCK_BYTES)
         lines, skipped = self.file.head, self.options.skip_rows or 0
         self.start = skipped + 1
         self._skip_bytes, self._footer = sum(map(len, lines[:skipped])), self.options.skip_footer or 0

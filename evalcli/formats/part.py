@@ -72,11 +72,13 @@ class TablePart(ABC):
     # What a message calls a position, and the position of the first block.
     unit = "line"
     start = 1
-    expected_blocks: int | None = None
 
     @abstractmethod
     def head_values(self, index: int) -> pl.Series:
         """A column's first values as they are stored, which may be as lists or maps."""
+
+    def expected_blocks(self) -> int | None:
+        return None
 
     def last_lines(self, count: int) -> str:
         """Of a text that has been read to its end, footer included."""

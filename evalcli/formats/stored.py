@@ -26,7 +26,7 @@ def zstd() -> ModuleType:
 class StoredFile:
     def __init__(self, path: Path, name: str) -> None:
         self.path, self.name = path, name
-        self._stamp = self._current_stamp()
+        self._stamp, self.size = self._current_stamp(), path.stat().st_size
         with path.open("rb") as file:
             self.magic = file.read(16)
         self.is_zstd = self.magic.startswith(b"\x28\xb5\x2f\xfd")

@@ -211,7 +211,7 @@ class InputTable:
         self.check_unchanged()
 
     def tracked(self, results: Iterator[R], doing: str) -> Iterator[R]:
-        expected = [part.expected_blocks for part in self.parts]
+        expected = [part.expected_blocks() for part in self.parts]
         return tracked(results, doing, None if None in expected else sum(filter(None, expected)))
 
     def locate(self, row: int, column: int | None) -> tuple[str, str]:

@@ -18,7 +18,7 @@ from evalcli.formats.regularity import last_row_end
 from evalcli.formats.stored import StoredFile, TableEncoding
 from evalcli.options.shared import InputOptions
 
-BLOCK_BYTES = 1 << 23
+_SMALL_BLOCK, _LARGE_BLOCK = 1 << 21, 1 << 23
 HEAD_BYTES = 1 << 17
 _TAIL_BYTES = 1 << 14
 # Swapping the two turns old Mac line ends into ordinary ones, and back, with no loss.
@@ -51,8 +51,10 @@ class TextFile:
         start = stored.start(HEAD_BYTES)
         self.has_mark = start.startswith(codecs.BOM_UTF8)
         self.big_endian = start.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
-        first_end = re.search(rb"\r+\n?|\n", start if self.is_utf8 else next(self._transcoded(BLOCK_BYTES), b""))
+        first_end = re.search(rb"\r+\n?|\n", start if self.is_utf8 else next(self._transcoded(_LARGE_BLOCK), b""))
         self.mac_line_ends = bool(first_end and not first_end[0].endswith(b"\n"))
+        # Each block has a fixed cost, but the threads wait for the first ones.
+        self.block_bytes = min(max(stored.size >> 4, _SMALL_BLOCK), _LARGE_BLOCK)
         self.head = self._head()
         self.tail = b""  # the last lines, once they have been read
 
@@ -60,8 +62,8 @@ class TextFile:
     def is_utf8(self) -> bool:
         return self.encoding in ("utf-8", "utf-8-sig")
 
-    def expected_blocks(self, size: int) -> int | None:
-        return None if self.stored.is_packed else self.stored.path.stat().st_size // size + 1
+    def expected_blocks(self) -> int | None:
+        return None if self.stored.is_packed else self.stored.size // self.block_bytes + 1
 
     def _head(self) -> list[bytes]:
         """The first lines, each with its line end."""
@@ -76,12 +78,10 @@ class TextFile:
             raise UsageError(f"{self.name}, line 1: {TOO_LONG}.")
         return lines
 
-    def blocks(
-        self, skip_bytes: int, quotes: Quotes | None, footer: int, size: int = BLOCK_BYTES
-    ) -> Iterator[TextBlock]:
+    def blocks(self, skip_bytes: int, quotes: Quotes | None, footer: int) -> Iterator[TextBlock]:
         """`quotes` is given if quoted cells can span lines. The last `footer` lines are left out."""
         held, is_first = LEAD, True
-        for data in _whole_records(self._chunks(size), skip_bytes, quotes):
+        for data in _whole_records(self._chunks(self.block_bytes), skip_bytes, quotes):
             if data is None:
                 yield TextBlock(held, is_first, False, TOO_LONG)
                 return
@@ -149,6 +149,9 @@ class TextPart(TablePart):
     def __init__(self, source: PartSource) -> None:
         self.file, self.stored, self.options = source.text, source.stored, source.options
         self.name, self.encoding, self.notes = source.stored.name, self.file.encoding, []
+
+    def expected_blocks(self) -> int | None:
+        return self.file.expected_blocks()
 
     def last_lines(self, count: int) -> str:
         return b"\n".join(self.file.tail.rstrip().split(b"\n")[-count:]).decode(errors="replace")

@@ -8,7 +8,7 @@ import polars as pl
 from evalcli.formats.delimited import DelimitedBlock, DelimitedPart
 from evalcli.formats.part import ParsedRows, Request
 from evalcli.formats.quotes import Quotes
-from evalcli.formats.text_file import BLOCK_BYTES, LEAD, PartSource, TextPart
+from evalcli.formats.text_file import LEAD, PartSource, TextPart
 
 QUERY = "query"
 _LAYOUTS = {
@@ -50,7 +50,6 @@ class TrecPart(DelimitedPart):
         self.quotes = Quotes("none")
         self.quotes.expect(b"", " ", len(self.columns))
         self._lines = self._lines_of([_tidied(LEAD + b"".join(self.file.head))[len(LEAD) :]])
-        self.expected_blocks = self.file.expected_blocks(BLOCK_BYTES)
 
     def blocks(self, request: Request) -> Iterator["TrecBlock"]:
         return (TrecBlock(self, text) for text in self.file.blocks(0, self.quotes, self.options.skip_footer or 0))
