@@ -5,6 +5,7 @@ import io
 import json
 import random
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,6 +14,7 @@ import pytest
 import evalcli
 from evalcli.cli.app import parse
 from evalcli.cli.catalog import CATALOG
+from evalcli.formats.regularity import last_row_end
 from evalcli.options.declare import flag
 from evalcli.report.formats import rendered
 
@@ -256,7 +258,23 @@ def every_flag_arrives_as_it_was_typed(chance: random.Random):
     assert parse(words) == (command, ["a.csv"], typed)
 
 
+def a_block_is_cut_where_its_last_whole_row_ends(chance):
+    delimiter = chance.choice(",; ")
+
+    def cell():
+        if chance.random() < 0.3:
+            return chance.choice(["1", "a", '12"', 'a"b"', 'a""'])
+        text = "".join(chance.choices(['""', "\n", "a", " ", delimiter], k=chance.randrange(6)))
+        return f'{chance.choice(["", " "])}"{text}"'
+
+    rows = [delimiter.join(cell() for _ in range(chance.randint(1, 3))) + "\n" for _ in range(6)]
+    text, ends = "\n" + "".join(rows), list(accumulate(map(len, rows), initial=1))
+    for size in (place + 1 for place, letter in enumerate(text) if letter == "\n"):
+        assert last_row_end(text[:size].encode(), delimiter) == max(end for end in ends if end <= size), text[:size]
+
+
 CASES = [
+    a_block_is_cut_where_its_last_whole_row_ends,
     any_dialect_reads_alike,
     a_damaged_file_never_crashes,
     a_damaged_file_of_another_shape_never_crashes,

@@ -15,6 +15,8 @@ from evalcli.arrays import Array
 _QUOTE, _CR, _LF = b'"\r\n'
 _NUMBER = re.compile(rb"[-+.,\deE\s]+")
 _CACHED_BYTES = 1 << 19
+_NEAR_END = 1 << 14
+_PLAIN_START = b"\nx"
 
 
 def is_regular(led: bytes, delimiter: str, rows: int, width: int, none_short: bool) -> bool:
@@ -57,11 +59,19 @@ def regular_rows(led: bytes) -> list[bytes]:
 
 def last_row_end(led: bytes, delimiter: str) -> int:
     """Where the last whole row ends, among whole lines that start outside any cell."""
-    last = led.rfind(b'"') + 1
-    before_run = len(led[max(last - 99, 0) : last].rstrip(b'"')) + max(last - 99, 0)
-    if (last - before_run) % 2 and led[before_run - 1] not in f'{delimiter}\n" '.encode():
-        # Those quotes cannot open a cell, and one of them is not doubled, so no cell is open after them.
-        return len(led)
+    last, spaces = led.rfind(b'"') + 1, b"" if delimiter == " " else b" *+"
+    # Read backwards, this is an odd run of quotes that cannot open a cell. What follows is as the rest of a plain one.
+    closing = rb'(?<!")"(?:"")*+%b[^%b\n" ]' % (spaces, re.escape(delimiter.encode()))
+    for match in re.finditer(closing, led[max(last - _NEAR_END, 0) : last][::-1]):
+        if not match.start():
+            return len(led)
+        after = last - match.start()
+        if (end := _last_unquoted_end(_PLAIN_START + led[after:], delimiter)) > len(_PLAIN_START):
+            return after + end - len(_PLAIN_START)
+    return _last_unquoted_end(led, delimiter)
+
+
+def _last_unquoted_end(led: bytes, delimiter: str) -> int:
     quotes, ends = _mask(led, _QUOTE), _mask(led, _LF)
     inside = _inside(quotes)
     if (quotes & inside & ~_moved_on(quotes | ends | _mask(led, ord(delimiter)))).any():
