@@ -190,6 +190,18 @@ MULTICLASS = {
     "10 classes from 31% to 1%, 300 rows": design(partial(d.multiclass, shares=TEN_CLASSES, skill=2.5), 300),
     "10 classes, one of 2%, 300 rows †": design(partial(d.multiclass, shares=[11] * 9 + [2], skill=2), 300),
 }
+RANKED_CLASSES = {
+    title: design(
+        partial(d.multiclass, shares=1 / np.arange(1, classes + 1) ** skew, skill=skill), rows, task="multiclass"
+    )
+    for title, classes, skew, skill, rows in (
+        ("10 classes with a long tail, 300 rows", 10, 1, 1.5, 300),
+        ("40 classes, 400 rows", 40, 0, 2.5, 400),
+        ("6 classes, 120 rows †", 6, 0.5, 1, 120),
+        ("25 classes with a long tail, 1,000 rows †", 25, 1, 2, 1000),
+        ("60 classes, 900 rows †", 60, 0.3, 2, 900),
+    )
+} | {"20 tags of 3%, 500 rows †": design(partial(d.tag_scores, shares=np.full(20, 0.03)), 500, task="multilabel")}
 REGRESSION = {"normal, 20 rows": design(d.regression, 20)} | {
     f"{errors}, {rows:,} rows{mark}": design(partial(d.regression, errors=errors), rows)
     for errors, rows, mark in [
@@ -320,6 +332,7 @@ TABLES = {
     "risk-pairs": (rejections, RISK_PAIRS, "cal_slope oe lr_pos recall@10%", 0.5),
     "multiclass": (coverage, MULTICLASS, "balanced_accuracy f1 precision mcc kappa auc log_loss", 1),
     "many-classes": (coverage, MANY_CLASSES, "balanced_accuracy f1 precision mcc", 0.2),
+    "ranked-classes": (coverage, RANKED_CLASSES, "auc ap", 0.2),
     "regression": (coverage, REGRESSION, "rmse mae median_ae r2 bias pearson spearman", 1),
     "items": (coverage, ITEMS, "mean median p95", 1),
     "queries": (coverage, QUERIES, OF_QUERIES, 1),

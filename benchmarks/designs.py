@@ -162,6 +162,14 @@ def tagged(random, rows, shares, other_skill=2.0):
     )
 
 
+def tag_scores(random, rows, shares):
+    has = random.random((rows, len(shares))) < shares
+    has[0] = True
+    return pl.DataFrame(
+        {"label": has.astype(np.int8), "probs": special.expit(random.normal(size=has.shape) + 2 * has - 2)}
+    )
+
+
 def seldom_worse(random, items, share, kind="ratings"):
     """The other model gives the same results, but the lowest on this share of the items."""
     frame = item_results(random, items, kind, samples=2)

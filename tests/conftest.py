@@ -58,7 +58,7 @@ def cli(capfd):
 def project():
     """The sample data and configs, in the current folder."""
     for name in ("sample_data", "configs"):
-        shutil.copytree(ROOT / name, name)
+        shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("results"))
 
 
 def process(line, stdin="", **environment):

@@ -1,6 +1,6 @@
 """One model's tallies, built when first needed, and the value of any measure from them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -177,6 +177,12 @@ class Tallies:
 
         masses = (None if it is None else np.repeat(it, size, axis=-1) for it in (self.mass, predictions.array("mass")))
         return RankedTally(self._ranking("micro", True, sides), *masses)
+
+    def values(self, measures: Sequence[Measure]) -> list[Array]:
+        """Each class is ranked once for them all."""
+        if averaged := [it for it in measures if it.family is RANKING and it.is_mean_over_classes]:
+            self.per_class(averaged)
+        return list(map(self.value, measures))
 
     def value(self, measure: Measure) -> Array:
         """One value for each group, and each resample. NaN where it is undefined."""

@@ -9,8 +9,7 @@ import numpy as np
 from evalcli.arrays import Array, chunks, map_chunks, sort_in_place
 from evalcli.engine.tallies import Tallies
 from evalcli.gates.rules import INTERVAL_FIELDS, Rule
-from evalcli.inference.formulas import level_for_a_search, wilson
-from evalcli.inference.intervals import share_and_trials
+from evalcli.inference.formulas import level_for_a_search, share_and_trials, wilson
 from evalcli.metrics.families import CLASSES
 from evalcli.metrics.ranking import MONOTONE, NEEDS_AN_ALARM, TOLERANCE
 from evalcli.metrics.record import Measure

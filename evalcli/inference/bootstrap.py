@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,16 +12,13 @@ from numpy.random import RandomState
 from evalcli.arrays import Array
 from evalcli.engine.predictions import Predictions
 from evalcli.engine.subsets import distinct_rows, with_tied_gaps
-from evalcli.engine.sums import sum_by
-from evalcli.engine.tallies import MANY_CLASSES, Tallies
-from evalcli.inference.draws import DrawnUnits, in_batches
+from evalcli.engine.tallies import Tallies
+from evalcli.inference.draws import DrawnUnits, in_batches, outcomes, shared_width, values_under
+from evalcli.inference.drift import drifts
 from evalcli.inference.unseen import UnseenRows, unseen_rows
 from evalcli.metrics.families import RANKING
 from evalcli.metrics.record import Measure
 from evalcli.options.shared import Inference
-
-_FEW_CLASSES = 10
-_DRIFT_RESAMPLES = 200
 
 
 class Resampled(NamedTuple):
@@ -50,43 +48,12 @@ def resample(
             values, evidence = _with_unseen(unseen, ends, units, options), units.effective()
         else:
             values, evidence = _plain(distinct, ends, units, options), _fewest_units(distinct[0], units)
+        drifted = drifts(distinct, alike, units, options)
         for measure, (lower, upper) in zip(alike, values, strict=True):
-            drifts = _drifts(distinct, measure, units, options)
-            lower[-1] -= 2 * max([0, *drifts])
-            upper[-1] -= 2 * min([0, *drifts])
+            lower[-1] -= 2 * max([0, *drifted.get(measure, ())])
+            upper[-1] -= 2 * min([0, *drifted.get(measure, ())])
             results[measure] = Resampled(lower, upper, evidence)
     return results
-
-
-def is_mean_of_many(measure: Measure, predictions: Predictions) -> bool:
-    is_mean = measure.average in ("macro", "weighted") and measure.family.tally == "confusion"
-    return (is_mean or measure.metric.name == "balanced_accuracy") and len(predictions.classes) > _FEW_CLASSES
-
-
-def _drifts(models: list[Predictions], measure: Measure, units: DrawnUnits, options: Inference) -> list[float]:
-    """How far resamples lie above the value on average: as drawn, and with each class kept at its size.
-
-    In a mean over many small classes, their noise cancels but their biases do not. The value is biased once and its
-    resamples twice, so an end moves out by twice this, to where Efron and Tibshirani's bias correction puts it.
-    Nothing tells whether the test set's class sizes were chosen, so both are allowed for.
-    """
-    if not is_mean_of_many(measure, models[0]):
-        return []
-    tallies, first, as_seen = list(map(Tallies, models)), models[0], units.masses(units.counts[None])
-
-    def under(mass: Array) -> Array:
-        return _outcome(_values([each.resampled(mass) for each in tallies], measure))
-
-    def class_totals(mass: Array) -> Array:
-        return sum_by(first.array("label"), mass, len(first.classes))[:, first.array("label")]
-
-    def score(random: RandomState, resamples: int) -> Array:
-        mass = units.masses(units.dirichlet(random, resamples, 0)[0])
-        kept = [] if first.has_sets else [np.nan_to_num(mass * class_totals(as_seen) / class_totals(mass))]
-        return np.array([under(it) for it in (mass, *kept)])
-
-    drawn = in_batches(score, units.width, options.changed(resamples=_DRIFT_RESAMPLES))
-    return np.nan_to_num(drawn.mean(1) - under(as_seen)).tolist()
 
 
 def _for_low_end(measure: Measure) -> Measure:
@@ -102,54 +69,37 @@ def _fewest_units(distinct: Predictions, units: DrawnUnits) -> float:
     return float(np.nanmin([units.effective(), *map(units.effective, sides)]))
 
 
-def _values(models: list[Tallies], measure: Measure) -> Array:
-    return np.array([each.value(measure)[:, 0] for each in models])
-
-
 def _plain(
     models: list[Predictions], ends: list[tuple[Measure, Measure]], units: DrawnUnits, options: Inference
 ) -> Array:
-    tallies = list(map(Tallies, models))
+    tallies, measures = list(map(Tallies, models)), list(chain(*ends))
 
     def score(random: RandomState, resamples: int) -> Array:
-        mass = units.masses(units.drawn(random, resamples))
-        resampled = [each.resampled(mass) for each in tallies]
-        return np.array([[_values(resampled, measure) for measure in pair] for pair in ends])
+        values = values_under(tallies, units.masses(units.drawn(random, resamples)), measures)
+        return values.reshape(len(ends), 2, *values.shape[1:])
 
-    return in_batches(score, _shared(units.width, models[0]), options)
+    return in_batches(score, shared_width(units.width, models[0]), options)
 
 
 def _with_unseen(
     unseen: UnseenRows, ends: list[tuple[Measure, Measure]], units: DrawnUnits, options: Inference
 ) -> Array:
     tallies, choices = list(map(Tallies, unseen.models)), np.diag(unseen.masses)
-
-    def with_row(seen: Array, row: int, counts: Array) -> list[Tallies]:
-        mass = np.hstack([seen, counts[:, None] * choices[row]])
-        return [each.resampled(mass) for each in tallies]
-
     as_seen, measures = units.masses(units.counts[None]), [measure for _, measure in ends]
-    tried = (with_row(as_seen, row, np.ones(1)) for row in range(len(choices)))
-    effects = np.array([[_outcome(_values(models, measure))[0] for measure in measures] for models in tried])
-    worst, best = (np.nan_to_num(sign * effects, nan=np.inf).argmin(0).tolist() for sign in (1, -1))
+    effects = np.hstack([outcomes(tallies, np.hstack([as_seen, row[None]]), measures) for row in choices])
+    worst, best = (np.nan_to_num(sign * effects, nan=np.inf).argmin(1).tolist() for sign in (1, -1))
+    wanted = defaultdict(list)
+    for place, (pair, rows) in enumerate(zip(ends, zip(worst, best, strict=True), strict=True)):
+        for end, row in enumerate(rows):
+            wanted[row].append((place, end, pair[end]))
 
     def score(random: RandomState, resamples: int) -> Array:
         counts, more = units.dirichlet(random, resamples, unseen.prior)
-        seen = units.masses(counts)
-        resampled = {row: with_row(seen, row, more) for row in {*worst, *best}}
-        rows = zip(ends, worst, best, strict=True)
-        return np.array([[_values(resampled[i], low), _values(resampled[j], high)] for (low, high), i, j in rows])
+        seen, values = units.masses(counts), np.empty((len(ends), 2, len(tallies), resamples))
+        for row, own in wanted.items():
+            places, sides, measures = zip(*own, strict=True)
+            values[places, sides] = values_under(tallies, np.hstack([seen, more[:, None] * choices[row]]), measures)
+        return values
 
     first = unseen.models[0]
-    return in_batches(score, _shared(max(first.size, len(first.classes)), first), options)
-
-
-def _shared(width: int, predictions: Predictions) -> int:
-    """Each class is ranked on its own, so with many of them, larger batches share out the cost of each call."""
-    if not predictions.has("proba"):
-        return width
-    return max(width // min(max(len(predictions.classes) // MANY_CLASSES, 1), 16), 1)
-
-
-def _outcome(values: Array) -> Array:
-    return values[0] if len(values) == 1 else values[1] - values[0]
+    return in_batches(score, shared_width(max(first.size, len(first.classes)), first), options)

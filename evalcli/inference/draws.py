@@ -1,6 +1,6 @@
 """Random masses for distinct rows, in batches, from a stream that no numpy release changes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -8,6 +8,8 @@ from numpy.random import PCG64, RandomState
 
 from evalcli.arrays import Array
 from evalcli.engine.predictions import Predictions
+from evalcli.engine.tallies import MANY_CLASSES, Tallies
+from evalcli.metrics.record import Measure
 from evalcli.options.shared import Inference
 from evalcli.parallel import in_parallel
 from evalcli.progress import tracked
@@ -34,6 +36,25 @@ def in_batches(work: Callable[[RandomState, int], Array], width: int, options: I
     starts = range(0, options.resamples, batch)
     batches: Iterator[Array] = chain([one(0)], in_parallel(one, starts[1:]))
     return np.concatenate(list(tracked(batches, "Resampling", len(starts))), axis=-1)
+
+
+def shared_width(width: int, predictions: Predictions) -> int:
+    """Each class is ranked on its own, so with many of them, larger batches share out the cost of each call."""
+    if not predictions.has("proba"):
+        return width
+    return max(width // min(max(len(predictions.classes) // MANY_CLASSES, 1), 16), 1)
+
+
+def values_under(models: Sequence[Tallies], mass: Array, measures: Sequence[Measure]) -> Array:
+    """By measure, model and resample."""
+    by_model = [model.resampled(mass).values(measures) for model in models]
+    return np.array(by_model)[..., 0].swapaxes(0, 1)
+
+
+def outcomes(models: Sequence[Tallies], mass: Array, measures: Sequence[Measure]) -> Array:
+    """By measure and resample: one model's value, or the second's minus the first's."""
+    values = values_under(models, mass, measures)
+    return values[:, 0] if len(models) == 1 else values[:, 1] - values[:, 0]
 
 
 class DrawnUnits:

@@ -8,13 +8,21 @@ import numpy as np
 from evalcli.arrays import Array
 from evalcli.engine.rows import sigmoid
 from evalcli.metrics.ranking import outranked
-from evalcli.metrics.tallies import Ranked, Steps
+from evalcli.metrics.record import Measure
+from evalcli.metrics.tallies import ConfusionCounts, Ranked, Steps
 
 Ends = tuple[Array, Array]
 
 
 def normal_quantile(level: float) -> float:
     return NormalDist().inv_cdf(0.5 + level / 2)
+
+
+def share_and_trials(measure: Measure, counts: ConfusionCounts, squared: ConfusionCounts) -> tuple[Array, Array]:
+    """`squared` holds the same counts under squared weights, which give Kish's effective size."""
+    trials = measure.metric.trials
+    assert trials is not None
+    return np.clip(measure.formula(counts), 0, 1), trials(counts) ** 2 / trials(squared)
 
 
 def wilson(share: Array, trials: Array, level: float) -> Ends:

@@ -10,15 +10,15 @@ from evalcli.engine.predictions import Predictions
 from evalcli.engine.subsets import each_group
 from evalcli.engine.tallies import Tallies
 from evalcli.inference import formulas
-from evalcli.inference.bootstrap import is_mean_of_many, resample
+from evalcli.inference.bootstrap import resample
 from evalcli.inference.clusters import FEW_CLUSTERS, has_too_few_clusters
+from evalcli.inference.drift import is_mean_of_many
 from evalcli.inference.item_means import as_mean, as_rows, mean_ends
 from evalcli.inference.order_statistics import TOO_FEW, quantile_ends
 from evalcli.inference.percentiles import MOST_UNDEFINED, Percentiles
 from evalcli.inference.studentized import studentized_ends
 from evalcli.metrics.ranking import TOLERANCE
 from evalcli.metrics.record import Measure
-from evalcli.metrics.tallies import ConfusionCounts
 from evalcli.options.shared import Inference
 from evalcli.results import Interval
 
@@ -96,18 +96,11 @@ def _of_quantile(tallies: Tallies, measure: Measure, level: float) -> list[Inter
     ]
 
 
-def share_and_trials(measure: Measure, counts: ConfusionCounts, squared: ConfusionCounts) -> tuple[Array, Array]:
-    """`squared` holds the same counts under squared weights, which give Kish's effective size."""
-    trials = measure.metric.trials
-    assert trials is not None
-    return np.clip(measure.formula(counts), 0, 1), trials(counts) ** 2 / trials(squared)
-
-
 def _wilson(tallies: Tallies, measure: Measure, level: float) -> formulas.Ends:
     squared = tallies.squared
     if measure.family.tally == "confusion":
         counts = tallies.confusion_for(measure), squared.confusion_for(measure)
-        return formulas.wilson(*share_and_trials(measure, *counts), level)
+        return formulas.wilson(*formulas.share_and_trials(measure, *counts), level)
     return formulas.wilson(tallies.value(measure), tallies.totals**2 / squared.totals, level)
 
 

@@ -13,7 +13,7 @@ from evalcli.engine.sums import sum_by
 from evalcli.engine.tallies import Tallies
 from evalcli.errors import UsageError
 from evalcli.metrics.classes import f_of, f_score
-from evalcli.metrics.families import RANKING, TAGS
+from evalcli.metrics.families import TAGS
 from evalcli.metrics.record import REGISTRY, Measure
 from evalcli.metrics.tags import over_tags
 from evalcli.options.shared import Inference
@@ -43,10 +43,8 @@ class Scores:
 
     @cached_property
     def values(self) -> MetricValues:
-        ranking = [measure for measure in self.measures.values() if measure.family is RANKING]
-        if together := [measure for measure in ranking if measure.average in ("macro", "weighted")]:
-            self.pooled.per_class(together)
-        return {text: reported(measure, self.pooled.value(measure)[0]) for text, measure in self.measures.items()}
+        found = zip(self.measures.items(), self.pooled.values(list(self.measures.values())), strict=True)
+        return {text: reported(measure, values[0]) for (text, measure), values in found}
 
     @cached_property
     def thresholds(self) -> MetricValues:

@@ -9,7 +9,7 @@ from numpy.random import RandomState
 from evalcli.arrays import Array
 from evalcli.engine.predictions import Predictions
 from evalcli.engine.tallies import Tallies
-from evalcli.inference.draws import DrawnUnits, in_batches
+from evalcli.inference.draws import DrawnUnits, in_batches, values_under
 from evalcli.metrics.record import Measure
 from evalcli.options.shared import Inference
 
@@ -26,12 +26,11 @@ def expected_of_best(
     tallies = [Tallies(it.pooled().with_columns(count=pl.lit(1.0), cluster=pl.Series(unit))) for it in models]
     units, rounds = DrawnUnits(tallies[0].predictions), models[0].groups
 
-    def values(drawn: Array, wanted: Sequence[Measure]) -> list[list[Array]]:
+    def values(drawn: Array, wanted: Sequence[Measure]) -> Array:
         mass = units.masses(drawn)
         # A count is to be that of one round.
         mass *= models[0].size / rounds / np.maximum(mass.sum(1, keepdims=True), 1)
-        resampled = [each.resampled(mass) for each in tallies]
-        return [[each.value(measure)[:, 0] for each in resampled] for measure in wanted]
+        return values_under(tallies, mass, wanted)
 
     def score(random: RandomState, resamples: int) -> Array:
         drawn = units.drawn(random, resamples)

@@ -94,10 +94,13 @@ def _predicted_classes(classes: list[int], models: int) -> tuple[list[int], list
 
 
 def _extreme_scores(classes: list[int], predictions: Predictions) -> tuple[list[int], list[dict[str, Array]]]:
-    labels, own_score = np.repeat(classes, 2), np.tile([-_FAR, _FAR], len(classes))
+    """Each class once scored as wrongly, and once as rightly, as can be. A row's probabilities sum to 1, so a wrong
+    one tops the ranking of one other class, and not of all."""
+    labels = np.repeat(classes, 2)
+    top = np.column_stack([np.roll(classes, -1), classes]).ravel()
     scored = {proba_column(index): index for index in range(len(predictions.classes))} | {"score": predictions.positive}
     columns = predictions.columns("score", "proba")
-    return labels.tolist(), [{name: np.where(labels == scored[name], own_score, -own_score) for name in columns}]
+    return labels.tolist(), [{name: np.where(top == scored[name], _FAR, -_FAR) for name in columns}]
 
 
 def _extended(

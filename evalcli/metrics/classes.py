@@ -50,7 +50,7 @@ proportion(
 )
 
 
-@metric("balanced_accuracy", "classes", "mean recall over the classes in the truth", whole=True)
+@metric("balanced_accuracy", "classes", "mean recall over the classes in the truth", whole=True, averages=True)
 def balanced_accuracy(c: ConfusionCounts) -> Array:
     return macro(REGISTRY["recall"], c)
 
@@ -111,7 +111,7 @@ def f_of(mean_precision: Array, mean_recall: Array, beta: float = 1.0) -> Array:
     return (1 + beta**2) * mean_precision * mean_recall / np.where(divisor == 0, 1, divisor)
 
 
-@metric("f1_macro_pr", "classes", "the F1 of macro precision and macro recall", whole=True)
+@metric("f1_macro_pr", "classes", "the F1 of macro precision and macro recall", whole=True, averages=True)
 def f1_macro_pr(c: ConfusionCounts) -> Array:
     return f_of(macro(REGISTRY["precision"], c), macro(REGISTRY["recall"], c))
 

@@ -38,6 +38,8 @@ class Metric:
     binary_only: bool = False
     # It goes by how far apart classes are, so more than two must be numbers.
     by_distance: bool = False
+    # The formula averages over classes by itself.
+    averages: bool = False
     # A macro average runs over the classes in the truth, not over all that are seen.
     over_truth: bool = False
     # What an undefined class counts as in an average. NaN makes the average undefined too.
@@ -96,6 +98,10 @@ class Measure:
     def is_one_sided(self) -> bool:
         """Whether it looks at one class against the rest, so that more classes need an average."""
         return self.family.tally in ("confusion", "ranked") and not self.metric.whole
+
+    @property
+    def is_mean_over_classes(self) -> bool:
+        return self.average in ("macro", "weighted") or (self.metric.averages and self.is_single)
 
     @property
     def needs_positive(self) -> bool:
