@@ -76,3 +76,16 @@ def test_python_callers_get_the_same_checks():
         evalcli.score("p.csv", metric="auc")
     with pytest.raises(evalcli.UsageError, match="--level must be"):
         evalcli.score("p.csv", level=95)
+
+
+def test_an_error_says_which_of_its_flags_the_config_set(cli):
+    write("c.yaml", "columns: {label: outcome}\n")
+    assert "Here --label is the key 'label' of c.yaml." in cli("score p.csv --config c.yaml").err
+    assert "c.yaml" not in cli("score p.csv --config c.yaml --label other").err
+
+
+def test_an_offered_flag_keeps_what_the_config_lists(cli):
+    write("d.csv", "y,x,after,name\n" + "".join(f"{at % 7},{at % 5},{at % 7},n{at}\n" for at in range(40)))
+    write("c.yaml", "exclude: [after]\n")
+    offered = cli("fit d.csv --model linear --config c.yaml").err.partition("Try: evalcli ")[2]
+    assert list(cli(f"{offered.strip()} --format json").json["coefficients"]) == ["intercept", "x"]

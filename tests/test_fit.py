@@ -246,3 +246,13 @@ def test_an_id_that_repeats_stops_until_its_rows_are_clustered():
         for it in (once, pl.concat([once] * 4))
     ]
     assert errors[1] == pytest.approx(errors[0], rel=0.02)
+
+
+def test_a_configs_group_stops_until_it_is_the_cluster_or_excluded():
+    frame, config = for_model("linear")[0], write("c.yaml", "columns: {group: site}\n")
+    with pytest.raises(evalcli.UsageError, match="--cluster") as stopped:
+        evalcli.fit(frame, model="linear", config=config)
+    assert stopped.value.fix == ("--cluster", "site")
+    for answer in ({"cluster": "site"}, {"exclude": "site"}):
+        expected = evalcli.fit(frame, model="linear", **answer).coefficients
+        assert evalcli.fit(frame, model="linear", config=config, **answer).coefficients == expected

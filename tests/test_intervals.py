@@ -277,3 +277,18 @@ def test_macro_precision_holds_its_truth_when_each_class_has_as_many_rows():
         found = evalcli.score(frame, metrics="precision", task="multiclass", ci=True, resamples=200).intervals
         covered += found["precision"].low <= 0.75 + 0.25 / 300 <= found["precision"].high
     assert covered >= 17
+
+
+def test_macro_ap_of_many_classes_holds_its_truth_within_a_few_standard_errors():
+    def scored(seed, rows, **options):
+        random = np.random.default_rng(seed)
+        label = random.integers(30, size=rows)
+        logits = 2.5 * (random.normal(size=(rows, 30)) + 2.5 * np.eye(30)[label])
+        return evalcli.score({"label": label, "logits": logits}, metrics="ap", task="multiclass", **options)
+
+    truth, results = (
+        scored(99, 100_000).metrics["ap"],
+        [scored(seed, 300, ci=True, resamples=100) for seed in range(10)],
+    )
+    assert sum(it.intervals["ap"].low <= truth <= it.intervals["ap"].high for it in results) >= 9
+    assert max(it.metrics["ap"] - it.intervals["ap"].low for it in results) < 0.13

@@ -303,3 +303,9 @@ def test_typed_categories_booleans_and_counts_stay_what_they_are():
         data=frame.with_columns(label=pl.col("code") == "20"), features="code,n", kfold=2, models=models
     )
     assert [it.test["accuracy"] for it in result.models] == [1, 1]
+
+
+def test_leave_one_out_does_not_pick_by_a_pooled_auc_unless_asked():
+    frame = pl.read_csv(SAMPLES / "data.csv").gather_every(30).select("label", "radius")
+    models = {"logit": {"estimator": "sklearn.linear_model.LogisticRegression"}}
+    assert list(evalcli.run(data=frame, loo=True, models=models).winner_test) == ["balanced_accuracy", "accuracy"]

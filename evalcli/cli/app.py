@@ -23,24 +23,24 @@ class Invocation(NamedTuple):
     arguments: dict[str, Any]
 
 
-class _Command(TyperCommand):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+class _Plain:
+    """Mixed into Typer's command and group."""
+
+    def parse_args(self: Any, ctx: Any, args: list[str]) -> list[str]:
         _keep_as_typed(self.get_params(ctx))
-        return super().parse_args(ctx, args)
+        return super().parse_args(ctx, args)  # type: ignore[misc]
 
-    def format_help(self, ctx: Any, formatter: Any) -> None:
+    def format_help(self: Any, ctx: Any, formatter: Any) -> None:
         _declutter(self.get_params(ctx))
-        super().format_help(ctx, formatter)
+        super().format_help(ctx, formatter)  # type: ignore[misc]
 
 
-class _Group(TyperGroup):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        _keep_as_typed(self.get_params(ctx))
-        return super().parse_args(ctx, args)
+class _Command(_Plain, TyperCommand):
+    pass
 
-    def format_help(self, ctx: Any, formatter: Any) -> None:
-        _declutter(self.get_params(ctx))
-        super().format_help(ctx, formatter)
+
+class _Group(_Plain, TyperGroup):
+    pass
 
 
 def _declutter(parameters: list[Any]) -> None:

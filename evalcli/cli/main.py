@@ -95,7 +95,7 @@ def _attempt(words: list[str]) -> int:
 def _execute(words: list[str]) -> int:
     from evalcli.cli.app import parse
     from evalcli.options.commands import COMMANDS
-    from evalcli.options.resolve import resolve
+    from evalcli.options.resolve import resolve, traced_to_config
 
     try:
         invocation = parse(words)
@@ -112,7 +112,10 @@ def _execute(words: list[str]) -> int:
 
     gc.freeze()
     gc.enable()
-    result = execute(sources, options)
+    try:
+        result = execute(sources, options)
+    except UsageError as error:
+        raise traced_to_config(error, options, arguments) from None
     print_result(result, options)
     return PASSED if result.passed else GATE_FAILED
 

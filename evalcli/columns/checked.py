@@ -58,6 +58,15 @@ class CheckedRows(NamedTuple):
     def value(self, expr: pl.Expr) -> Any:
         return self.series(expr).item()
 
+    def spelled(self, column: Column) -> pl.Expr:
+        """Its names, and not their codes, which differ between tables."""
+        return looked_up(self.names[column], column.expr) if column.is_coded else column.expr
+
+    def first_change(self, column: Column, within: pl.Expr, problem: str) -> Fault | None:
+        """The first row that differs from an earlier one with the same value of `within`."""
+        values = looked_up(self.names[column].rank("dense"), column.expr) if column.is_coded else column.expr
+        return self.first_fault(column, values.ne_missing(values.first().over(within)), problem)
+
     def source(self, table: InputTable, place: int) -> int:
         """The table's row that stands at this place of the frame."""
         return self.series(source_row(table))[place]

@@ -16,7 +16,7 @@ from evalcli.columns.missing import complete_rows, with_gaps_filled
 from evalcli.columns.reading import read_columns
 from evalcli.columns.shared import SharedColumns
 from evalcli.errors import UsageError
-from evalcli.formats.table import Fault, InputTable
+from evalcli.formats.table import InputTable
 from evalcli.options.shared import PredictionOptions
 from evalcli.text import listed, quoted
 
@@ -118,13 +118,8 @@ def _same_throughout(
     rows: CheckedRows, query: pl.Expr, needed: list[Column], features: Sequence[Column]
 ) -> list[Column]:
     own = [it for it in dict.fromkeys([*needed, *features]) if it.table is rows.tables[0]]
-    faults = {column: _first_change(rows, column, query) for column in own}
+    problem = "this differs from an earlier row of the same query, but a query has one weight, cluster and slice"
+    faults = {column: rows.first_change(column, query, problem) for column in own}
     if fault := next(filter(None, map(faults.get, needed)), None):
         raise fault.error()
     return [column for column in own if not faults[column]]
-
-
-def _first_change(rows: CheckedRows, column: Column, query: pl.Expr) -> Fault | None:
-    values = looked_up(rows.names[column].rank("dense"), column.expr) if column.is_coded else column.expr
-    problem = "this differs from an earlier row of the same query, but a query has one weight, cluster and slice"
-    return rows.first_fault(column, values.ne_missing(values.first().over(query)), problem)

@@ -7,7 +7,7 @@ from itertools import chain
 import polars as pl
 
 from evalcli.columns import checks, left_out
-from evalcli.columns.checked import CheckedRows, looked_up, source_row
+from evalcli.columns.checked import CheckedRows, source_row
 from evalcli.columns.column import ROW_NUMBER, Column, Kind, NaWords
 from evalcli.columns.garbling import refuse_garbled
 from evalcli.columns.groups import by_name, cross, levels_of
@@ -82,14 +82,14 @@ class SharedRows(SharedColumns):
     def _id_key(self, rows: CheckedRows, ids: Column) -> pl.Expr:
         """Each row's id; with its repeat, if rows come in repeats."""
         repeats = [column for column in self.folds[0] if column.table is ids.table] if len(self.folds) > 1 else []
-        return ids.expr + SEPARATOR + _spelled(rows, repeats[0]) if repeats else ids.expr
+        return ids.expr + SEPARATOR + rows.spelled(repeats[0]) if repeats else ids.expr
 
     def _slice_keys(self, rows: CheckedRows) -> pl.Series:
         """Samples are paired within a slice."""
         common = [
             it for role in (*self.by, *self.folds) if len(role) == len(self.tables) for it in _own(rows.tables[0], role)
         ]
-        spelled = [_spelled(rows, it).cast(pl.String).fill_null("") for it in common]
+        spelled = [rows.spelled(it).cast(pl.String).fill_null("") for it in common]
         return rows.series(pl.concat_str(pl.repeat("", pl.len()), *spelled, separator=SEPARATOR))
 
     def faults(self, rows: CheckedRows) -> list[Fault | None]:
@@ -135,7 +135,7 @@ class SharedRows(SharedColumns):
         _refuse_difference(rows, labels, "the label differs from that in {}" + mend)
         for role in (self.weight, self.count, self.cluster, *self.by, *self.folds):
             problem = "this differs from {}, but all models need the same folds, groups and weights"
-            _refuse_difference(rows, {column: _spelled(rows, column) for column in role}, problem)
+            _refuse_difference(rows, {column: rows.spelled(column) for column in role}, problem)
 
     def distinct_ids(self, rows: CheckedRows) -> int | None:
         """Repeats of a row are no new evidence, so they stop. Gives the number of distinct ids, if folds need it."""
@@ -177,10 +177,6 @@ def _numbered(rows: CheckedRows, ids: Column) -> CheckedRows:
 
 def _own(table: InputTable, columns: list[Column]) -> list[Column]:
     return [column for column in columns if column.table is table]
-
-
-def _spelled(rows: CheckedRows, column: Column) -> pl.Expr:
-    return looked_up(rows.names[column], column.expr) if column.is_coded else column.expr
 
 
 def _refuse_difference(rows: CheckedRows, values: dict[Column, pl.Expr], problem: str) -> None:

@@ -32,8 +32,7 @@ def execute(sources: list[Any], options: DiagnoseOptions) -> DiagnoseResult:
     _check_call(sources, options)
     asked = parse_measures(options.metrics, options)
     tables, truth = open_tables(sources, options)
-    if tables[0].engine:
-        raise UsageError(f"This needs the rows themselves, so write {tables[0].name} to Parquet, or sample it.")
+    tables[0].require_rows()
     protect_inputs(options, [*tables, truth], outputs=[options.output])
     features = find_features([*tables, truth] if truth else tables, options.features, options.exclude, options.match)
     needs = Needs(

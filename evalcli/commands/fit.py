@@ -54,10 +54,14 @@ def execute(sources: list[Any], options: FitOptions) -> FitResult:
 
 
 def _ids_to_check(table: InputTable, chosen: TrainingColumns, options: FitOptions) -> list[Column]:
+    """The id, and the group that a config names for its splits."""
     if options.cluster or chosen.all_categories:
         return []
-    features = {column.place for column in chosen.features}
-    return [Column(table, at, Kind.TEXT) for at in table.named("id") if at not in features]
+    groups = set(table.named(*filter(None, [(options.other_roles or {}).get("group")]))) - set(
+        table.named(*options.exclude)
+    )
+    places = sorted({*table.named("id"), *groups} - {column.place for column in chosen.features})
+    return [Column(table, at, Kind.TEXT) for at in places]
 
 
 def _check_classes(training: TrainingTable, may_lack_negatives: bool) -> None:

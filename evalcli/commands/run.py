@@ -15,6 +15,7 @@ from evalcli.evaluation.split import on_identical_rows, split_notes
 from evalcli.evaluation.thresholds import is_swept
 from evalcli.formats.opening import open_table
 from evalcli.gates.rules import FIELDS_NEEDING_GROUPS, INTERVAL_FIELDS, Rule, parse_rules, with_gated
+from evalcli.metrics.families import RANKING
 from evalcli.metrics.names import parse_measures
 from evalcli.metrics.record import Measure
 from evalcli.models.children import Children
@@ -91,6 +92,9 @@ def _refused_fields(options: RunOptions) -> dict[str, str]:
 def _judge(asked: list[Measure], rules: list[Rule], data: RunInput, options: RunOptions) -> Judge:
     training, task = data.training, data.training.task
     defaults = task.bound([] if asked else parse_measures(task.training_metrics), training.truth)
+    if options.loo and defaults and defaults[0].family is RANKING:
+        # A ranking that is pooled over such rounds is biased, so it picks the winner only where nothing else can.
+        defaults[:2] = defaults[1::-1]
     required = task.bound(with_gated(asked, rules), training.truth)
     is_cut = any(it != OWN for it in options.threshold)
     if is_cut and len(training.truth.names) != 2:

@@ -1,5 +1,6 @@
 """Counting true against predicted classes."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -45,19 +46,47 @@ def count_by(predictions: Predictions, *roles: str) -> dict[str, Array]:
     return {column.name: column.to_numpy() for column in (counts.sort(keys) if keys else counts)}
 
 
-class ConfusionTally:
-    """Each class against the rest. Only the classes that occur in a group take room in it."""
+class ClassTally(ABC):
+    """Each class against the rest. Only the classes that occur in a group take room in it, as its slots."""
 
+    each_class: ConfusionCounts
+
+    def __init__(self, slots: Array, classes: int, groups: int, is_grouped: bool) -> None:
+        self._classes, self._groups = classes, groups
+        self._class, self._group = slots % classes, slots // classes if is_grouped else None
+
+    def _add(self, values: Array) -> Array:
+        return sum_by(self._group, values, self._groups)
+
+    def of_class(self, index: int) -> ConfusionCounts:
+        return self._over(self._class == index, 1)
+
+    def pooled(self) -> ConfusionCounts:
+        return self._over(np.ones(len(self._class), bool), self._classes)
+
+    @abstractmethod
+    def _over(self, is_chosen: Array, classes: int) -> ConfusionCounts:
+        """Summed over some slots, which are those of so many classes."""
+
+    @property
+    def class_totals(self) -> Array:
+        """The mass of each true class, on a last axis."""
+        slots = nested(self._group, self._class, self._classes)
+        sums = sum_by(slots, self.each_class.actual, self._groups * self._classes)
+        return sums.reshape(*sums.shape[:-1], self._groups, self._classes)
+
+
+class ConfusionTally(ClassTally):
     def __init__(self, cells: Cells, names: Sequence[str], groups: int) -> None:
         classes = len(names)
-        self.cells, self._names, self._classes, self._groups = cells, names, classes, groups
+        self.cells, self._names = cells, names
         true, predicted = nested(cells.group, cells.label, classes), nested(cells.group, cells.pred, classes)
         if cells.group is None or classes == 2:
             slots = np.arange(groups * classes)
         else:
             slots, places = np.unique(np.append(true, predicted), return_inverse=True)
             true, predicted = np.split(places, 2)
-        self._class, self._group = slots % classes, None if cells.group is None else slots // classes
+        super().__init__(slots, classes, groups, cells.group is not None)
         is_wrong = cells.label != cells.pred
         tp, fn = self._right_and_wrong(true, is_wrong)
         self._totals = self._add(tp + fn)
@@ -71,9 +100,6 @@ class ConfusionTally:
     def _right_and_wrong(self, slot: Array, is_wrong: Array) -> tuple[Array, Array]:
         sums = sum_by(slot.astype(np.intp) * 2 + is_wrong, self.cells.mass, 2 * len(self._class))
         return sums[..., ::2], sums[..., 1::2]
-
-    def _add(self, values: Array) -> Array:
-        return sum_by(self._group, values, self._groups)
 
     def _distances(self, power: int) -> tuple[Array, Array]:
         cells, values, totals = self.cells, np.array(self._names, float), spread(self._totals, self._group)
@@ -101,21 +127,7 @@ class ConfusionTally:
         squares += predicted * (values - spread(means[1], self._group)) ** 2
         return self._add(squares) + (means[0] - means[1]) ** 2
 
-    def of_class(self, index: int) -> ConfusionCounts:
-        return self._over(self._class == index, 1)
-
-    def pooled(self) -> ConfusionCounts:
-        return self._over(np.ones(len(self._class), bool), self._classes)
-
     def _over(self, is_chosen: Array, classes: int) -> ConfusionCounts:
         tp, fp, fn, tn = (self._add(counts * is_chosen) for counts in self.each_class[:4])
         # To a class that a group lacks, all of the group's rows are true negatives.
         return ConfusionCounts(tp, fp, fn, tn + self._totals * (classes - self._add(is_chosen * 1.0)))
-
-    @property
-    def class_totals(self) -> Array:
-        """The mass of each true class, on a last axis."""
-        sums = sum_by(
-            nested(self._group, self._class, self._classes), self.each_class.actual, self._groups * self._classes
-        )
-        return sums.reshape(*sums.shape[:-1], self._groups, self._classes)

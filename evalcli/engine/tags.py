@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from evalcli.arrays import Array, code_type, filled, map_chunks
+from evalcli.engine.confusion import ClassTally
 from evalcli.engine.predictions import Predictions
 from evalcli.engine.sums import nested, spread, sum_by
 from evalcli.metrics.tallies import ConfusionCounts
@@ -61,34 +62,19 @@ def _keys(lists: pl.Series, bits: int) -> Array:
     return np.repeat(rows << bits, lists.list.len().to_numpy()) | tags
 
 
-class TagTally:
-    """As `ConfusionTally`, for each tag against its absence."""
+class TagTally(ClassTally):
+    """Each tag against its absence."""
 
     def __init__(self, cells: TagCells, predictions: Predictions, mass: Array | None) -> None:
-        group, self._groups, self._tags = predictions.array("group"), predictions.groups, cells.tags
-        slots, slot = np.arange(self._tags), cells.tag
+        group, slots, slot = predictions.array("group"), np.arange(cells.tags), cells.tag
         if group is not None:
-            slots, slot = np.unique(nested(group[cells.row], cells.tag, self._tags), return_inverse=True)
-        self._tag, self._group = slots % self._tags, None if group is None else slots // self._tags
+            slots, slot = np.unique(nested(group[cells.row], cells.tag, cells.tags), return_inverse=True)
+        super().__init__(slots, cells.tags, predictions.groups, group is not None)
         sums = sum_by(slot * 3 + cells.outcome, None if mass is None else mass.take(cells.row, -1), 3 * len(slots))
         tp, fp, fn = (sums[..., it::3] for it in (_RIGHT, _WRONG, _MISSED))
         self._totals = sum_by(group, np.ones(predictions.size) if mass is None else mass, self._groups)
         self.each_class = ConfusionCounts(tp, fp, fn, spread(self._totals, self._group) - tp - fp - fn, self._add)
 
-    def _add(self, values: Array) -> Array:
-        return sum_by(self._group, values, self._groups)
-
-    def of_class(self, index: int) -> ConfusionCounts:
-        return self._over(self._tag == index, 1)
-
-    def pooled(self) -> ConfusionCounts:
-        return self._over(np.ones(len(self._tag), bool), self._tags)
-
-    def _over(self, is_chosen: Array, tags: int) -> ConfusionCounts:
+    def _over(self, is_chosen: Array, classes: int) -> ConfusionCounts:
         tp, fp, fn = (self._add(counts * is_chosen) for counts in self.each_class[:3])
-        return ConfusionCounts(tp, fp, fn, self._totals * tags - tp - fp - fn)
-
-    @property
-    def class_totals(self) -> Array:
-        sums = sum_by(nested(self._group, self._tag, self._tags), self.each_class.actual, self._groups * self._tags)
-        return sums.reshape(*sums.shape[:-1], self._groups, self._tags)
+        return ConfusionCounts(tp, fp, fn, self._totals * classes - tp - fp - fn)

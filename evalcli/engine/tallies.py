@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from evalcli.arrays import CHUNK_ROWS, Array
-from evalcli.engine.confusion import Cells, ConfusionTally, count_by, count_cells
+from evalcli.engine.confusion import Cells, ClassTally, ConfusionTally, count_by, count_cells
 from evalcli.engine.items import ItemTally
 from evalcli.engine.predictions import Predictions, proba_column
 from evalcli.engine.quantiles import QuantileTally, sorted_values
@@ -71,7 +71,7 @@ class Tallies:
         return count_by(self.predictions, "group")["mass"]
 
     @cached_property
-    def confusion(self) -> ConfusionTally | TagTally:
+    def confusion(self) -> ClassTally:
         predictions = self.predictions
         if predictions.has_sets:
             return TagTally(self._laid_out(TagCells), predictions, self.mass)

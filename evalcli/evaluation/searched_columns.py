@@ -34,7 +34,7 @@ def cut_column(rows: CheckedRows, copies: list[Column], units: SearchedUnits, is
     column = copies[0]
     if any(it.key not in rows.frame.collect_schema() for it in copies):
         return "not the same throughout a query"
-    if any(rows.value(_spelled(rows, it).ne_missing(_spelled(rows, column)).any()) for it in copies[1:]):
+    if any(rows.value(rows.spelled(it).ne_missing(rows.spelled(column)).any()) for it in copies[1:]):
         return "not the same in every file"
     values, levels = _values(rows, column)
     if values is None:
@@ -51,10 +51,6 @@ def cut_column(rows: CheckedRows, copies: list[Column], units: SearchedUnits, is
     if levels is not None and len(cuts.spans) > max(len(values) / 2, _FEWEST_TO_JUDGE) and units.counts is None:
         return IDS
     return _giveaway(cuts, None if levels else values, units) or cuts
-
-
-def _spelled(rows: CheckedRows, column: Column) -> pl.Expr:
-    return looked_up(rows.names[column], column.expr) if column.is_coded else column.expr
 
 
 def _values(rows: CheckedRows, column: Column) -> tuple[Array | None, list[str] | None]:

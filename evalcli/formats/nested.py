@@ -32,14 +32,13 @@ class Unnesting:
         self.wishes: dict[int, list[_Wish]] = defaultdict(list)
         for at in filter(inner.__contains__, request.columns):
             self.wishes[inner[at].root].append(_Wish(at, inner[at].steps, _leaf(at, request), inner[at].siblings))
-        texts, numbers = request.texts.difference(inner), request.numbers.difference(inner)
-        shapes = {at: shape for at, shape in request.shapes.items() if at not in inner}
-        shapes |= {
-            at: pl.String() if at in shapes else _shape(own)
-            for at, own in self.wishes.items()
-            if at not in texts | numbers
+        own = request.without(inner)
+        shapes = dict(own.shapes) | {
+            at: pl.String() if at in own.shapes else _shape(wishes)
+            for at, wishes in self.wishes.items()
+            if at not in own.texts | own.numbers
         }
-        self.outer = request._replace(texts=texts.union(self.wishes.keys() - shapes), numbers=numbers, shapes=shapes)
+        self.outer = own._replace(texts=own.texts.union(self.wishes.keys() - shapes), shapes=shapes)
 
     def applied(self, frame: pl.DataFrame) -> pl.DataFrame:
         found = [

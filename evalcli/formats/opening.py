@@ -32,8 +32,7 @@ class NamedSource(NamedTuple):
 def open_table(source: Any, options: InputOptions) -> InputTable:
     """For work on single rows."""
     (table,) = open_each([source], options)
-    if table.engine:
-        raise UsageError(f"This needs the rows themselves, so write {table.name} to Parquet, or convert it to polars.")
+    table.require_rows()
     return table
 
 

@@ -1,7 +1,7 @@
 """What every input format provides. A table is made of parts (files), and a part is read in blocks of rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -32,6 +32,12 @@ class Request(NamedTuple):
     @property
     def columns(self) -> list[int]:
         return sorted(self.texts.union(self.numbers, self.shapes))
+
+    def without(self, places: Collection[int]) -> "Request":
+        shapes = {at: shape for at, shape in self.shapes.items() if at not in places}
+        return self._replace(
+            texts=self.texts.difference(places), numbers=self.numbers.difference(places), shapes=shapes
+        )
 
 
 class ParsedRows(NamedTuple):

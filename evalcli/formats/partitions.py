@@ -21,11 +21,7 @@ def blocks_of(part: TablePart, request: Request) -> Iterator[RowBlock]:
 
 
 def _own(part: TablePart, request: Request) -> Request:
-    cells = _cells(part)
-    shapes = {at: shape for at, shape in request.shapes.items() if at not in cells}
-    own = request._replace(
-        texts=request.texts.difference(cells), numbers=request.numbers.difference(cells), shapes=shapes
-    )
+    own = request.without(_cells(part))
     return own if own.columns else Request(texts=frozenset({0}))
 
 

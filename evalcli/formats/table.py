@@ -79,6 +79,13 @@ class InputTable:
     def rows(self) -> int:
         return sum(self.block_rows)
 
+    def require_rows(self) -> None:
+        """An engine gives only counts."""
+        if self.engine:
+            raise UsageError(
+                f"This needs the rows themselves, so write {self.name} to Parquet, or convert it to polars."
+            )
+
     def check_unchanged(self) -> None:
         if any(part.stored and part.stored.has_changed() for part in self.parts):
             raise self.changed()

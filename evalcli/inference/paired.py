@@ -88,9 +88,10 @@ def _bootstrap(
             outcomes[measure] = against_itself(_BOOTSTRAP)
         elif not math.isnan(diff) and measure.metric.interval != "none":
             testable.append(measure)
+    families = {measure.family for measure in testable}
+    differing = {it: math.inf if it.tally == "confusion" else differing_units(*pair, it) for it in families}
     for measure, values in resample(pair, testable, options).items():
-        differing = math.inf if measure.family.tally == "confusion" else differing_units(*pair, measure.family)
-        outcomes[measure] = _tested(measure, diffs[measure], values, differing, options.level)
+        outcomes[measure] = _tested(measure, diffs[measure], values, differing[measure.family], options.level)
     return outcomes
 
 

@@ -85,24 +85,30 @@ def _top(r: Ranked, k: float | None, percent: float | None) -> tuple[Array, Arra
     return _hits_in_top(r, rows) + 0 * rows(r), rows(r)
 
 
-def _over_the_top(name: str, definition: str, **traits: Any) -> Callable[[Formula], Formula]:
+def _over_the_top(name: str, definition: str, undefined: str, **traits: Any) -> Callable[[Formula], Formula]:
+    traits["binary_only"] = True
+
     def register(formula: Formula) -> Formula:
         def of_top(r: Ranked, k: float | None = None, percent: float | None = None) -> Array:
             return formula(r, *_top(r, k, percent))
 
-        traits.update(binary_only=True, undefined="there are under k rows, or no positives")
-        metric(f"{name}@k", "ranking", definition, pattern=f"{name}@(?P<k>[1-9][0-9]{{0,11}})", **traits)(of_top)
+        in_rows = f"{name}@(?P<k>[1-9][0-9]{{0,11}})"
         in_percent = rf"{name}@(?P<percent>100|[1-9][0-9]?(?:\.[0-9]{{1,6}})?|0\.[0-9]{{0,5}}[1-9])%"
-        return metric(f"{name}@k%", "ranking", "the same, in the top k% of the rows", pattern=in_percent, **traits)(
-            of_top
-        )
+        too_few = ", or ".join(filter(None, ["there are under k rows", undefined]))
+        metric(f"{name}@k", "ranking", definition, pattern=in_rows, undefined=too_few, **traits)(of_top)
+        same = "the same, in the top k% of the rows"
+        return metric(f"{name}@k%", "ranking", same, pattern=in_percent, undefined=undefined, **traits)(of_top)
 
     return register
 
 
-_over_the_top("precision", "share of the k highest-scoring rows that are positive")(lambda r, hits, rows: hits / rows)
-_over_the_top("recall", "share of the positives that are among them")(lambda r, hits, rows: hits / r.positives)
-_over_the_top("lift", "their precision / the share of positives in all rows", range=UNBOUNDED)(
+_over_the_top("precision", "share of the k highest-scoring rows that are positive", "")(
+    lambda r, hits, rows: hits / rows
+)
+_over_the_top("recall", "share of the positives that are in the top k rows", NO_POSITIVES)(
+    lambda r, hits, rows: hits / r.positives
+)
+_over_the_top("lift", "precision@k / the share of positives in all rows", NO_POSITIVES, range=UNBOUNDED)(
     lambda r, hits, rows: hits / rows * (r.positives + r.negatives) / r.positives
 )
 

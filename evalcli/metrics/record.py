@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from evalcli.arrays import Array
@@ -113,6 +113,10 @@ class Measure:
     def is_single(self) -> bool:
         """Whether it is one formula on one tally, and no average or operating point."""
         return self.at is None and self.average is None
+
+    def over_classes(self) -> "Measure":
+        """Where no class is the positive one, a bare name of a metric of one class is its macro average."""
+        return replace(self, average="macro") if self.is_one_sided and not (self.average or self.of_class) else self
 
     def merit(self, value: Any) -> Any:
         """The value, turned so that more is better."""

@@ -82,16 +82,12 @@ class Multiclass(Classification):
             add_predicted_classes(model, None)
 
     def bound(self, measures: Sequence[Measure], truth: Truth) -> list[Measure]:
-        """A bare name of a metric of one class is its macro average."""
         for measure in measures:
             if measure.at or measure.metric.binary_only:
                 raise UsageError(f"{measure.text} is for two classes, but the classes are {listed(truth.names)}.")
             if measure.metric.by_distance and not all(map(PLAIN_NUMBER.fullmatch, truth.names)):
                 raise UsageError(f"{measure.text} needs classes that are numbers, but they are {listed(truth.names)}.")
-        return [
-            replace(it, average="macro") if it.is_one_sided and not (it.average or it.of_class) else it
-            for it in super().bound(measures, truth)
-        ]
+        return [it.over_classes() for it in super().bound(measures, truth)]
 
 
 def _lacks_answers(outputs: Outputs) -> bool:

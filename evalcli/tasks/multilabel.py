@@ -106,11 +106,7 @@ class Multilabel(SelfReadingTask):
         return super().own(measure)
 
     def bound(self, measures: Sequence[Measure], truth: Truth) -> list[Measure]:
-        """A bare name is the macro average."""
-        return [
-            replace(it, average="macro") if it.is_one_sided and not (it.average or it.of_class) else it
-            for it in super().bound(measures, truth)
-        ]
+        return [it.over_classes() for it in super().bound(measures, truth)]
 
     def summary_metrics(self, model: Model, truth: Truth) -> tuple[list[str], list[str]]:
         names = ["auc", "ap"] if model.predictions.has("proba") else []

@@ -119,22 +119,19 @@ def assembled(
         own_columns = model.predictions.rows.drop(rows.frame.collect_schema())
         model.predictions = replace(model.predictions, rows=own_columns).held()
     first = models[0].predictions
-    total = checks.total_count(first.rows, pl.col("count")) if first.has("count") else rows.size
-    notes = shared.notes + [note for it in models for note in it.notes]
-    id_key = shared.read_ids[0].key if shared.read_ids else None
     return PredictionSet(
-        task,
-        truth,
-        models,
-        total,
-        dropped,
-        keys,
-        shared.names(),
-        notes,
-        shared,
-        rows,
-        id_key,
-        shared.distinct_ids(rows),
+        task=task,
+        truth=truth,
+        models=models,
+        rows=checks.total_count(first.rows, pl.col("count")) if first.has("count") else rows.size,
+        dropped=dropped,
+        group_keys=keys,
+        columns=shared.names(),
+        notes=shared.notes + [note for it in models for note in it.notes],
+        shared=shared,
+        checked=rows,
+        id_key=shared.read_ids[0].key if shared.read_ids else None,
+        distinct_ids=shared.distinct_ids(rows),
     )
 
 

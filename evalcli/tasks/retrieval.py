@@ -89,22 +89,20 @@ class Retrieval(SelfReadingTask):
             notes += own_notes
         named = {"query": columns[0].query.name, "label": _name(columns[-1].label), "id": _name(columns[0].doc)}
         dropped = sum(it.tables[0].rows - it.tables[0].filtered - it.size for it in reads)
-        total = int(models[0].predictions.array("listed").sum())
-        named_columns, notes = named | shared.names(), shared.notes + notes
         return PredictionSet(
-            self,
-            Truth(),
-            models,
-            total,
-            dropped,
-            keys,
-            named_columns,
-            notes,
-            shared,
-            queries,
-            QUERY_NAME,
-            len(kept),
-            len(kept),
+            task=self,
+            truth=Truth(),
+            models=models,
+            rows=int(models[0].predictions.array("listed").sum()),
+            dropped=dropped,
+            group_keys=keys,
+            columns=named | shared.names(),
+            notes=shared.notes + notes,
+            shared=shared,
+            checked=queries,
+            id_key=QUERY_NAME,
+            distinct_ids=len(kept),
+            items=len(kept),
         )
 
     def summary_metrics(self, model: Model, truth: Truth) -> tuple[list[str], list[str]]:
@@ -123,8 +121,7 @@ def _check_call(tables: list[InputTable], truth: InputTable | None, options: Pre
         raise UsageError("Documents are ranked within a query. Name its column with --query.", ["--query", roles.BLANK])
     if needs.thresholds:
         raise UsageError("--threshold is for scores of classes. To cut a ranking, ask for a metric such as recall@10.")
-    if tables[0].engine:
-        raise UsageError(f"Ranking needs the rows themselves, so write {tables[0].name} to Parquet.")
+    tables[0].require_rows()
 
 
 def _score_columns(tables: list[InputTable], options: PredictionOptions) -> list[tuple[str, Column]]:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from evalcli.columns import advice, checks
-from evalcli.columns.checked import CheckedRows, absent, looked_up
+from evalcli.columns.checked import CheckedRows, absent
 from evalcli.columns.class_names import DistinctValues
 from evalcli.columns.column import Column, Kind, NaWords
 from evalcli.columns.join import first_repeat
@@ -128,10 +128,9 @@ def _items(rows: CheckedRows, shared: SharedRows) -> dict[str, pl.Expr]:
         return {}
     names, codes = numbered(ids)
     item = pl.lit((names.rank("dense") - 1).gather(codes))
+    problem = f"this differs from an earlier row of the same {quoted(column.name)}, but an item has one"
     for own in (*shared.weight[:1], *shared.cluster[:1]):
-        values = looked_up(rows.names[own], own.expr) if own.is_coded else own.expr
-        problem = f"this differs from an earlier row of the same {quoted(column.name)}, but an item has one"
-        if fault := rows.first_fault(own, values != values.first().over(item), problem):
+        if fault := rows.first_change(own, item, problem):
             raise fault.error()
     return {"item": item}
 
