@@ -14,8 +14,12 @@ import pytest
 import evalcli
 from evalcli.cli.app import parse
 from evalcli.cli.catalog import CATALOG
+from evalcli.formats.careful import read_carefully
+from evalcli.formats.opening import open_table
+from evalcli.formats.part import Request
 from evalcli.formats.regularity import last_row_end
 from evalcli.options.declare import flag
+from evalcli.options.shared import InputOptions
 from evalcli.report.formats import rendered
 
 TEXTS = ["a", "b c", 'say "hi"', "x,y", "x;y", "l1\nl2", "é漢", "", "x^", "#", "=1+1", "a|b", "\t."]
@@ -273,7 +277,42 @@ def a_block_is_cut_where_its_last_whole_row_ends(chance):
         assert last_row_end(text[:size].encode(), delimiter) == max(end for end in ends if end <= size), text[:size]
 
 
+def untidy_text_reads_as_the_csv_module_reads_it(chance):
+    plain = ["a", "", '12" pipe', 'a"b"', "5%", "%b", " c"]
+    quoted = ['"a"', ' "x,y"', '  "p""q"', '"l1\n\nl2"', '""', '"b" ', '" d"']
+    cells = plain + quoted + chance.choice([[], [], ['"open', '"a"b', '"a" "b"', "x,y"]])
+    rows = [f"{chance.choice(cells)},{at},{chance.choice(cells)}" for at in range(chance.randint(1, 6))]
+    ends = chance.choices(["\n", "\r\n", "\n\n", "\n , ,\r\n"], k=len(rows))
+    Path("f.csv").write_bytes(("x,n,y\n" + "".join(map(str.__add__, rows, ends))).encode())
+    part = open_table("f.csv", InputOptions(delimiter=",", skip_rows=0)).parts[0]
+    request = Request(frozenset(range(3)))
+    for block in part.blocks(request):
+        expected = read_carefully(block.text, part.quotes, part.columns, "utf-8")
+        frame, problem = block.parse(request)
+        assert problem == expected.problem
+        found = [[(cell or "").strip() for cell in row] for row in frame.rows()]
+        assert found == [[cell.strip() for cell in row.cells] for row in expected.rows]
+        if problem is None:
+            written = ["".join(expected.lines[row.start : row.end]).rstrip("\r\n") for row in expected.rows]
+            assert block.records(len(frame)).to_list() == written
+
+
+def any_text_beside_a_nan_in_json_lines_stays_as_it_is(chance):
+    words = ['":NaN,', '": NaN}', ":Infinity,", "NaN", "\\", '"', "a"]
+    rows = [
+        {"g": f"<{''.join(chance.choices(words, k=2))}>", "v": at, "w": float(chance.choice(["nan", "inf", "-inf"]))}
+        for at in range(chance.randint(1, 3))
+    ]
+    separators = chance.choice([None, (",", ":")])
+    Path("f.csv").write_text("".join(json.dumps(row, separators=separators) + "\n" for row in rows))
+    request = Request(frozenset([0, 2]))
+    (block,) = open_table("f.csv", InputOptions()).parts[0].blocks(request)
+    assert block.parse(request).frame.rows() == [(row["g"], json.dumps(row["w"])) for row in rows]
+
+
 CASES = [
+    untidy_text_reads_as_the_csv_module_reads_it,
+    any_text_beside_a_nan_in_json_lines_stays_as_it_is,
     a_block_is_cut_where_its_last_whole_row_ends,
     any_dialect_reads_alike,
     a_damaged_file_never_crashes,

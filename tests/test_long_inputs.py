@@ -118,3 +118,18 @@ def test_many_groups_stay_whole_however_they_are_padded():
     assert (
         result.fingerprint == evalcli.split(padded.with_columns(patient=patient), kfold=5, group="patient").fingerprint
     )
+
+
+@pytest.mark.parametrize("options", [{}, {"weight": "w"}])
+def test_a_mean_loss_drawn_by_bins_has_the_interval_that_single_rows_give(options, monkeypatch):
+    random = np.random.default_rng(5)
+    rows = pl.DataFrame({"label": 0.0, "pred": random.lognormal(size=3000), "w": random.exponential(size=3000)})
+    options = options | {"task": "regression", "metrics": "rmse,mae", "ci": True, "resamples": 10_000}
+    single = evalcli.score(rows, **options)
+    monkeypatch.setattr("evalcli.inference.studentized._MANY_UNITS", 0)
+    binned = evalcli.score(rows, **options)
+    for name, interval in single.intervals.items():
+        assert binned.intervals[name] != interval
+        width = interval.high - interval.low
+        assert binned.intervals[name].low == pytest.approx(interval.low, abs=0.04 * width)
+        assert binned.intervals[name].high == pytest.approx(interval.high, abs=0.04 * width)

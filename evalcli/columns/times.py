@@ -70,16 +70,22 @@ def without_clock(cells: pl.Series, time_format: str | None) -> pl.Series:
 
 def clock_times(cells: pl.Series) -> pl.Series:
     """ISO 8601 times as they are written, whatever their zones."""
-    times = pl.Series(dtype=pl.Datetime("us")).clear(len(cells))
-    # Polars reads a format of fixed width six times as fast as any other.
-    if layout := _FIXED_ISO.fullmatch(cells.drop_nulls().first() or ""):  # type: ignore[arg-type]
-        gap, fraction, zone = layout.groups("")
-        clock = f"{gap}%H:%M:%S" if gap else ""
-        times = in_format(cells, f"%Y-%m-%d{clock}{f'.%{len(fraction)}f' if fraction else ''}{zone}")
+    times = _in_first_layout(cells)
     if len(others := times.is_null().arg_true()):
         unzoned = cells[others].str.strip_chars().str.replace(r"(:\d\d(?:\.\d+)?) ?" + _ZONE + "$", "$1")
         times = times.scatter(others, iso_8601(unzoned, has_zone=False))
     return times
+
+
+def _in_first_layout(cells: pl.Series) -> pl.Series:
+    """As written, those ISO 8601 times that are laid out like the first, with the same zone. Polars reads a format of
+    fixed width six times as fast as any other."""
+    layout = _FIXED_ISO.fullmatch(cells.drop_nulls().first() or "")  # type: ignore[arg-type]
+    if not layout:
+        return pl.Series(dtype=pl.Datetime("us")).clear(len(cells))
+    gap, fraction, zone = layout.groups("")
+    clock = f"{gap}%H:%M:%S" if gap else ""
+    return _of_whole_years(in_format(cells, f"%Y-%m-%d{clock}{f'.%{len(fraction)}f' if fraction else ''}{zone}"))
 
 
 def calendar_days(names: pl.Series, table: InputTable, place: int) -> pl.Series:
@@ -98,24 +104,25 @@ def parse_times(names: pl.Series, time_format: str | None, decimal: str | None) 
     """The times, null where one does not fit; or the formats, if several fit and disagree."""
     if time_format:
         return in_format(names, time_format)
+    if not (alike := _in_first_layout(names)).has_nulls():
+        return alike
     for pattern, formats in _DATES_LIKE_NUMBERS.items():
         if names.str.contains(pattern).all() and not names.str.contains(r"^(?:19|20)\d\d[01]\d[0-3]\d$").all():
             return formats
     # Nanoseconds since 1970 have more digits than a float holds.
     if not (integers := names.cast(pl.Int64, strict=False)).has_nulls():
         return integers
-    numbers = to_numbers(names, decimal or decimal_evidence(names.head(1000))[0])
-    if numbers[0] is not None:
-        return numbers
+    first, decimal = names.head(1), decimal or decimal_evidence(names.head(1000))[0]
+    if (number := to_numbers(first, decimal))[0] is not None:
+        return to_numbers(names, decimal)
     if (iso := iso_8601(names))[0] is not None:
         return iso
-    first = names.head(1)
     fitting = [date for date in _OTHER_DATES if _with_any_clock(first, date)[0] is not None]
     readings = {date: _with_any_clock(names, date) for date in fitting}
     whole = {date: times for date, times in readings.items() if not times.has_nulls()}
     if any(not times.equals(next(iter(whole.values()))) for times in whole.values()):
         return [next(date + clock for clock in _CLOCKS if in_format(first, date + clock)[0]) for date in whole]
-    return min(readings.values(), key=pl.Series.null_count, default=numbers.clear(len(names)))
+    return min(readings.values(), key=pl.Series.null_count, default=number.clear(len(names)))
 
 
 def iso_8601(names: pl.Series, has_zone: bool | None = None) -> pl.Series:
@@ -132,8 +139,12 @@ def iso_8601(names: pl.Series, has_zone: bool | None = None) -> pl.Series:
 
 def _with_any_clock(names: pl.Series, date: str) -> pl.Series:
     times = _first_fit(names, [date + clock for clock in _CLOCKS])
-    # %Y would take the 24 of 1/2/24 for a year of the first century.
-    return times.set(times.dt.year().fill_null(0) < 1000, None) if "%Y" in date else times
+    return _of_whole_years(times) if "%Y" in date else times
+
+
+def _of_whole_years(times: pl.Series) -> pl.Series:
+    """%Y would take the 24 of 1/2/24 for a year of the first century."""
+    return times.set(times.dt.year().fill_null(0) < 1000, None)
 
 
 def _first_fit(names: pl.Series, formats: list[str]) -> pl.Series:

@@ -1,7 +1,6 @@
 """CSV and its kin. Polars parses blocks that are provably regular; the csv module judges any other."""
 
 import io
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -12,9 +11,10 @@ from evalcli.errors import UsageError
 from evalcli.formats.careful import CarefulReading, malformed, read_carefully, undecodable
 from evalcli.formats.dialect import TextRow, csv, filled_rows, find_header, rows_of
 from evalcli.formats.part import HEAD_ROWS, ParsedRows, Request, RowBlock, key
-from evalcli.formats.quotes import Quotes
-from evalcli.formats.regularity import is_regular, regular_rows
+from evalcli.formats.quotes import STAND_IN, Quotes, with_quotes_shown
+from evalcli.formats.regularity import is_regular, lines_are_rows, regular_rows
 from evalcli.formats.text_file import LEAD, PartSource, TextBlock, TextPart
+from evalcli.formats.untidy import UntidyBlock
 
 
 class DelimitedPart(TextPart):
@@ -22,35 +22,31 @@ class DelimitedPart(TextPart):
 
     def __init__(self, source: PartSource) -> None:
         super().__init__(source)
-        raw, options = self.file.head, self.options
+        options = self.options
         self.quotes = Quotes(options.quotes)
-        self._lines = self._lines_of(raw)
-        self.delimiter, header = find_header(self._lines, options.delimiter, options.skip_rows)
+        lines = _lines_in(self.quotes.hidden(LEAD + self.file.head))
+        self.delimiter, header = find_header(lines, options.delimiter, options.skip_rows)
         if header is None:
             raise UsageError(f"{self.name} is empty{' below the skipped lines' if options.skip_rows else ''}.")
         self.suffix = ".tsv" if self.delimiter == "\t" else ".csv"
         self.columns = [self.quotes.in_cell(cell.strip()) for cell in header.cells]
-        self._preamble, self._header = b"".join(raw[: header.start]), b"".join(raw[header.start : header.end])
+        raw = self.file.head_lines(header.end)
+        self._preamble, self._header = b"".join(raw[: header.start]), b"".join(raw[header.start :])
         self.start = header.end + 1
         self.line_end = "\r\n" if self._header.endswith(b"\r\n") else "\n"
-        self._check_header(header)
+        self._check_header(header, lines)
         self.quotes.expect(self._header, self.delimiter, len(self.columns))
-        if any(b'"' in line for line in raw):
-            self._lines[header.end :] = self._lines_of(raw[header.end :])
+        self._first_rows = self.quotes.hidden(LEAD + self.file.head[len(self._preamble + self._header) :])
         if self._preamble.strip() and options.skip_rows is None:
             self.notes.append(f"Took line {header.start + 1} of {self.name} as the header; --skip-rows overrides.")
         self.file.block_bytes = _block_bytes(self)
 
-    def _lines_of(self, raw: list[bytes]) -> list[str]:
-        text = self.quotes.hidden(LEAD + b"".join(raw)).decode(errors="replace")
-        return [line + "\n" for line in text.split("\n")[1:-1]]
-
-    def _check_header(self, header: TextRow) -> None:
+    def _check_header(self, header: TextRow, lines: list[str]) -> None:
         place = f"{self.name}, line {header.start + 1}"
         try:
             if "\0" in (self._preamble + self._header).decode():
                 raise UsageError(f"{place}: this is not text. If it is, name its encoding with --encoding.")
-            next(rows_of(self._lines, self.delimiter, header.start, strict=True))
+            next(rows_of(lines, self.delimiter, header.start, strict=True))
         except UnicodeDecodeError:
             raise UsageError(f"{place}: {undecodable(self.file.encoding)}.") from None
         except csv.Error as error:
@@ -61,7 +57,7 @@ class DelimitedPart(TextPart):
 
     @cached_property
     def _head_rows(self) -> list[TextRow]:
-        rows = filled_rows(self._lines, self.delimiter, self.start - 1, HEAD_ROWS)
+        rows = filled_rows(_lines_in(self._first_rows), self.delimiter, 0, HEAD_ROWS)
         rows = rows[: max(len(rows) - (self.options.skip_footer or 0), 0)]
         return [row for row in rows if len(row.cells) == len(self.columns)]
 
@@ -95,7 +91,9 @@ class DelimitedBlock(RowBlock):
         self.part, self.text = part, text
 
     def parse(self, request: Request) -> ParsedRows:
-        frame, problem = self._parse_quickly(request), self.text.problem
+        frame, problem = self._parse_regular(self.text.led, request), self.text.problem
+        if frame is None:
+            frame = self._parse_tidied(request)
         if frame is None:
             cells = [row.cells for row in self._careful.rows]
             frame, problem = ParsedRows.of_cells(cells, request.columns, self._careful.problem)
@@ -111,8 +109,8 @@ class DelimitedBlock(RowBlock):
     def records(self, rows: int) -> pl.Series:
         """Knowing `rows` spares the careful reading of a regular block."""
         led, lines = self.text.led, self.text.series()
-        if len(lines) != rows:
-            led = self._without_blank_rows()
+        if len(lines) != rows and self._untidy:
+            led = self._untidy.without_blank_rows()
             lines = self.text._replace(led=led).series()
         if len(lines) != rows and rows and is_regular(led, self.part.delimiter, rows, len(self.part.columns), False):
             lines = pl.Series(regular_rows(led)).cast(pl.String)
@@ -121,18 +119,16 @@ class DelimitedBlock(RowBlock):
             lines = pl.Series(whole, dtype=pl.String)
         return self.part.quotes.as_written(lines.str.strip_chars_end("\r") if b"\r" in led else lines)
 
-    def _without_blank_rows(self) -> bytes:
-        """Among quotes, a blank line could be part of a cell, so only those at the end go."""
-        led, blank = self.text.led, b" \r\n" + self.part.delimiter.encode()
-        if b'"' in led:
-            return led[: led.index(b"\n", len(led.rstrip(blank))) + 1]
-        return re.sub(rb"\n[%b]*\n" % re.escape(blank), b"\n", led)
+    @cached_property
+    def _untidy(self) -> UntidyBlock | None:
+        return UntidyBlock(self.text.led, self.part.delimiter) if UntidyBlock.can_hold(self.text.led) else None
 
-    def _parse_quickly(self, request: Request) -> pl.DataFrame | None:
-        frame = self._parse_regular(self.text.led, request)
-        if frame is None and (led := self._without_blank_rows()) != self.text.led:
-            return self._parse_regular(led, request)
-        return frame
+    def _parse_tidied(self, request: Request) -> pl.DataFrame | None:
+        led, untidy = self.text.led, self._untidy
+        if not untidy or (untidy.spans_lines and lines_are_rows(led, self.part.delimiter, len(self.part.columns))):
+            return None
+        frame = None if (tidied := untidy.tidied()) == led else self._parse_regular(tidied, request)
+        return None if frame is None else with_quotes_shown(frame)
 
     def _parse_regular(self, led: bytes, request: Request) -> pl.DataFrame | None:
         typed = request.numbers - request.texts
@@ -171,7 +167,7 @@ class DelimitedBlock(RowBlock):
             cell, name = pl.col(key(at)), self.part.columns[at]
             padded = (cell < "!") | cell.str.starts_with("\ufeff")
             frame = frame.filter(cell.is_null() | padded | cell.str.starts_with(name or " "))
-            frame = frame.filter(cell.fill_null("").str.strip_chars(" \t\r\n\ufeff").is_in(["", name]))
+            frame = frame.filter(cell.fill_null("").str.strip_chars(f" \t\r\n\ufeff{STAND_IN}").is_in(["", name]))
             if frame.is_empty():
                 return False
         return True
@@ -179,6 +175,10 @@ class DelimitedBlock(RowBlock):
     @cached_property
     def _careful(self) -> CarefulReading:
         return read_carefully(self.text, self.part.quotes, self.part.columns, self.part.file.encoding)
+
+
+def _lines_in(led: bytes) -> list[str]:
+    return list(io.StringIO(led[len(LEAD) :].decode(errors="replace"), newline="\n"))
 
 
 def _block_bytes(part: DelimitedPart) -> int:

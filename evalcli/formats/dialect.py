@@ -72,7 +72,9 @@ def find_header(lines: list[str], delimiter: str | None, skip_rows: int | None) 
     first = skip_rows or 0
     if hint := re.match(r'"?sep=([^\w"\r\n])"?[,;\t]*\s*$', lines[0], re.IGNORECASE | re.ASCII):
         delimiter, first = delimiter or (hint[1] if hint[1].isascii() else None), max(first, 1)
-    readings = {each: filled_rows(lines, each, first, _SAMPLE_ROWS) for each in delimiter or DELIMITERS}
+    text = "".join(lines)
+    possible = delimiter or [each for each in DELIMITERS if each in text or each == ","]
+    readings = {each: filled_rows(lines, each, first, _SAMPLE_ROWS) for each in possible}
     splitting = [each for each, rows in readings.items() if _usual_width(rows) > 1]
     chosen = min(splitting, key=lambda each: _misfit_lines(readings[each]), default=delimiter or ",")
     rows = readings[chosen]

@@ -1,6 +1,7 @@
 """JSON Lines: an object on each line."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -16,7 +17,7 @@ from evalcli.text import quoted
 
 def open_json_lines(source: PartSource) -> "JsonLinesPart | None":
     is_named_so = {".jsonl", ".ndjson"} & {suffix.lower() for suffix in source.stored.path.suffixes[-2:]}
-    start = b"".join(b"".join(source.text.head[:5])[:200].split())
+    start = b"".join(b"".join(source.text.head_lines(5))[:200].split())
     return JsonLinesPart(source) if is_named_so or start.startswith(b'{"') else None
 
 
@@ -27,10 +28,11 @@ class JsonLinesPart(TextPart):
 
     def __init__(self, source: PartSource) -> None:
         super().__init__(source)
-        lines, skipped = self.file.head, self.options.skip_rows or 0
+        skipped = self.options.skip_rows or 0
+        lines = self.file.head_lines(skipped + HEAD_ROWS)
         self.start = skipped + 1
         self._skip_bytes, self._footer = sum(map(len, lines[:skipped])), self.options.skip_footer or 0
-        self._head, broken = _objects(lines[skipped : skipped + HEAD_ROWS])
+        self._head, broken = _objects(lines[skipped:])
         if not self._head:
             problem = " is empty" if broken is None else f", {self.unit} {self.start + broken}: {self.not_an_object}"
             raise UsageError(f"{self.name}{problem}.")
@@ -63,20 +65,27 @@ class JsonLinesBlock(RowBlock):
         self.part, self.text = part, text
 
     def parse(self, request: Request) -> ParsedRows:
-        names = self.part.columns
-        typed = dict.fromkeys(request.numbers - request.texts, pl.Float64) | dict(request.shapes)
-        for types in (typed, request.shapes, {}):
-            with suppress(pl.exceptions.PolarsError):
-                schema = {names[at]: types.get(at, pl.String) for at in request.columns}
-                frame = pl.read_ndjson(self.text.led, schema=schema)
-                frame.columns = list(map(key, request.columns))
-                return ParsedRows(frame, self.text.problem)
-        # Python's json also reads NaN, which Python programs write, and it shows which line is broken.
-        objects, broken = _objects(self.text.lines())
+        frame = self._parse_quickly(self.text.led, request)
+        if frame is None and (led := _with_names_quoted(self.text.led)) != self.text.led:
+            frame = self._parse_quickly(led, request)
+        if frame is not None:
+            return ParsedRows(frame, self.text.problem)
+        # Python's json shows which line is broken.
+        (objects, broken), names = _objects(self.text.lines()), self.part.columns
         columns = [
             pl.Series(key(at), [as_cell(it.get(names[at])) for it in objects], pl.String) for at in request.columns
         ]
         return ParsedRows(pl.DataFrame(columns), self.text.problem if broken is None else self.part.not_an_object)
+
+    def _parse_quickly(self, led: bytes, request: Request) -> pl.DataFrame | None:
+        typed = dict.fromkeys(request.numbers - request.texts, pl.Float64) | dict(request.shapes)
+        for types in (typed, request.shapes, {}):
+            with suppress(pl.exceptions.PolarsError):
+                schema = {self.part.columns[at]: types.get(at, pl.String) for at in request.columns}
+                frame = pl.read_ndjson(led, schema=schema)
+                frame.columns = list(map(key, request.columns))
+                return frame
+        return None
 
     def offset(self, row: int) -> int:
         filled = [place for place, line in enumerate(self.text.lines()) if line.strip()]
@@ -88,6 +97,14 @@ class JsonLinesBlock(RowBlock):
     def records(self, rows: int) -> pl.Series:
         lines = self.text.series().str.strip_chars()
         return lines.filter(lines != "")
+
+
+def _with_names_quoted(led: bytes) -> bytes:
+    """Python writes NaN and Infinity, which JSON lacks. Inside a string, the quotes would leave text that is no JSON,
+    so a string is never changed unseen."""
+    for name in (b"NaN", b"Infinity", b"-Infinity"):
+        led = re.sub(rb'%b(?:(?<=":%b)|(?<=": %b))(?=[,}])' % (name, name, name), b'"%b"' % name, led)
+    return led
 
 
 def _objects(lines: list[bytes]) -> tuple[list[dict[str, Any]], int | None]:

@@ -11,7 +11,7 @@ import polars as pl
 from evalcli.formats.dialect import csv, rows_of
 from evalcli.formats.regularity import last_row_end, lines_are_rows
 
-_STAND_IN = "\ufdd0"  # a noncharacter, which Unicode sets aside for a program's own use
+STAND_IN = "\ufdd0"  # a noncharacter, which Unicode sets aside for a program's own use
 _ESCAPED = b'\\"'
 _OPENS_TAB_CELL = re.compile(rb'"(?<=[\t\n]")')
 _SAMPLE_BYTES = 1 << 17
@@ -40,17 +40,15 @@ class Quotes:
         return _hidden(led, self.style)
 
     def in_cell(self, cell: str) -> str:
-        return cell if self.style == "doubled" else cell.replace(_STAND_IN, '"')
+        return cell if self.style == "doubled" else cell.replace(STAND_IN, '"')
 
     def in_cells(self, cells: pl.DataFrame) -> pl.DataFrame:
-        if self.style == "doubled":
-            return cells
-        return cells.with_columns(pl.col(pl.String).str.replace_all(_STAND_IN, '"', literal=True))
+        return cells if self.style == "doubled" else with_quotes_shown(cells)
 
     def as_written(self, records: pl.Series) -> pl.Series:
         if self.style == "doubled":
             return records
-        return records.str.replace_all(_STAND_IN, '"' if self.style == "none" else _ESCAPED.decode(), literal=True)
+        return records.str.replace_all(STAND_IN, '"' if self.style == "none" else _ESCAPED.decode(), literal=True)
 
     def _sample(self, led: bytes, at: int) -> bytes:
         """Whole lines, from the start of the row that holds this byte."""
@@ -78,10 +76,14 @@ class Quotes:
         return sound
 
 
+def with_quotes_shown(cells: pl.DataFrame) -> pl.DataFrame:
+    return cells.with_columns(pl.col(pl.String).str.replace_all(STAND_IN, '"', literal=True))
+
+
 def _hidden(text: bytes, style: str) -> bytes:
     if style == "none":
-        return text.replace(b'"', _STAND_IN.encode())
+        return text.replace(b'"', STAND_IN.encode())
     if style == "backslash":
         # A doubled backslash escapes nothing after it.
-        return b"\\\\".join(piece.replace(_ESCAPED, _STAND_IN.encode()) for piece in text.split(b"\\\\"))
+        return b"\\\\".join(piece.replace(_ESCAPED, STAND_IN.encode()) for piece in text.split(b"\\\\"))
     return text

@@ -12,6 +12,8 @@ import numpy as np
 
 from evalcli.arrays import Array
 
+# One that is never closed runs to the end of the text.
+QUOTED_CELL = rb'"(?:[^"]++|"")*+"?'
 _QUOTE, _CR, _LF = b'"\r\n'
 _NUMBER = re.compile(rb"[-+.,\deE\s]+")
 _CACHED_BYTES = 1 << 19
@@ -76,7 +78,7 @@ def _last_unquoted_end(led: bytes, delimiter: str) -> int:
     inside = _inside(quotes)
     if (quotes & inside & ~_moved_on(quotes | ends | _mask(led, ord(delimiter)))).any():
         # Counting quotes fails where one stands inside a plain cell, as in 12" pipe.
-        cell = rb'(?<![^%b\n]) *+"(?:[^"]++|"")*+"?' % re.escape(delimiter.encode())
+        cell = rb"(?<![^%b\n]) *+%b" % (re.escape(delimiter.encode()), QUOTED_CELL)
         return re.sub(cell, lambda match: b" " * len(match[0]), led).rfind(b"\n") + 1
     ends &= ~inside
     word = int(np.flatnonzero(ends)[-1])

@@ -1,11 +1,13 @@
 """A text file as blocks of UTF-8 that end where records end, whatever its encoding and compression."""
 
 import codecs
+import io
 import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
@@ -65,18 +67,22 @@ class TextFile:
     def expected_blocks(self) -> int | None:
         return None if self.stored.is_packed else self.stored.size // self.block_bytes + 1
 
-    def _head(self) -> list[bytes]:
-        """The first lines, each with its line end."""
+    def head_lines(self, most: int) -> list[bytes]:
+        """Each with its line end."""
+        return list(islice(io.BytesIO(self.head), most))
+
+    def _head(self) -> bytes:
+        """The first lines, whole."""
         data = b""
         for chunk in self._chunks(HEAD_BYTES * 4):
             data += chunk
             if len(data) >= HEAD_BYTES and (data.count(b"\n") > 20 or len(data) > limits.LINE_BYTES):
                 data = data[: data.rfind(b"\n", 0, max(HEAD_BYTES, len(data) - len(chunk) // 2)) + 1] or data
                 break
-        lines = [line + b"\n" for line in data.removesuffix(b"\n").split(b"\n")]
-        if len(lines[0]) > limits.LINE_BYTES + 1:
+        data = data.removesuffix(b"\n") + b"\n"
+        if data.index(b"\n") > limits.LINE_BYTES:
             raise UsageError(f"{self.name}, line 1: {TOO_LONG}.")
-        return lines
+        return data
 
     def blocks(self, skip_bytes: int, quotes: Quotes | None, footer: int) -> Iterator[TextBlock]:
         """`quotes` is given if quoted cells can span lines. The last `footer` lines are left out."""

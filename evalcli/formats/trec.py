@@ -24,7 +24,7 @@ _SPACES = bytes.maketrans(b"\t\r", b"  ")
 
 
 def open_trec(source: PartSource) -> "TrecPart | None":
-    lines = [line.strip() for line in source.text.head[:100] if line.strip()]
+    lines = [line.strip() for line in source.text.head_lines(100) if line.strip()]
     if (
         not lines
         or source.options.delimiter
@@ -49,7 +49,7 @@ class TrecPart(DelimitedPart):
         self.kind, self.columns, self.delimiter = kind, list(_LAYOUTS[kind][1]), " "
         self.quotes = Quotes("none")
         self.quotes.expect(b"", " ", len(self.columns))
-        self._lines = self._lines_of([_tidied(LEAD + b"".join(self.file.head))[len(LEAD) :]])
+        self._first_rows = self.quotes.hidden(_tidied(LEAD + self.file.head))
 
     def blocks(self, request: Request) -> Iterator["TrecBlock"]:
         return (TrecBlock(self, text) for text in self.file.blocks(0, self.quotes, self.options.skip_footer or 0))

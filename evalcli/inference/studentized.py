@@ -16,6 +16,10 @@ from evalcli.inference.percentiles import low_end
 from evalcli.metrics.record import Measure
 from evalcli.options.shared import Inference
 
+_MANY_UNITS = 50_000
+# The bins hide less than 1e-5 of the variance.
+_BINS_PER_DEVIATION = 100
+
 
 def studentized_ends(
     predictions: Predictions, measures: Sequence[Measure], options: Inference
@@ -25,7 +29,10 @@ def studentized_ends(
         (distinct,) = distinct_rows([predictions], family)
         units, rows = DrawnUnits(distinct), Tallies(distinct).rows(family)
         losses = [_MeanLoss(it, rows, units) for it in measures if it.family is family]
-        pivots = _pivots(losses, units, options)
+        if len(units.counts) > _MANY_UNITS:
+            pivots = [loss.binned_pivots(units.counts, options) for loss in losses]
+        else:
+            pivots = list(_pivots(losses, units, options))
         ends |= {loss.measure: loss.ends(own, options.level) for loss, own in zip(losses, pivots, strict=True)}
     return ends
 
@@ -33,9 +40,22 @@ def studentized_ends(
 def _pivots(losses: list["_MeanLoss"], units: DrawnUnits, options: Inference) -> Array:
     def of_batch(random: RandomState, resamples: int) -> Array:
         drawn = units.drawn(random, resamples)
-        return np.array([loss.pivots(drawn) for loss in losses])
+        return np.array([_pivot(loss.terms, drawn) for loss in losses])
 
     return in_batches(of_batch, units.width, options)
+
+
+def _pivot(terms: Array, drawn: Array) -> Array:
+    shift, error = _shift_and_error(terms, drawn)
+    return np.nan_to_num(np.where(np.isinf(shift), shift, shift / error), posinf=1e9, neginf=-1e9)
+
+
+def _shift_and_error(terms: Array, drawn: Array) -> tuple[Array, Array]:
+    """The log of each resample's mean over the sample's, and its standard error."""
+    mass, residual, mass_squares, products, squares = np.einsum("tu,ru->tr", terms, drawn)
+    excess = np.maximum(residual / mass, -1)
+    variance = np.maximum(squares - 2 * excess * products + excess**2 * mass_squares, 0)
+    return np.log1p(excess), np.sqrt(variance) / (mass * (1 + excess))
 
 
 class _MeanLoss:
@@ -52,19 +72,23 @@ class _MeanLoss:
         self._mean = (units.counts * loss).sum() / (units.counts * mass).sum()
         self._span = np.nanmin(loss / mass), np.nanmax(loss / mass)
         residual = loss / self._mean - mass
-        self._terms = np.array([mass, residual, mass**2, residual * mass, residual**2])
-        self._error = self._shift_and_error(units.counts[None])[1][0]
+        self.terms = np.array([mass, residual, mass**2, residual * mass, residual**2])
+        self._error = _shift_and_error(self.terms, units.counts[None])[1][0]
 
-    def _shift_and_error(self, drawn: Array) -> tuple[Array, Array]:
-        """The log of each resample's mean over the sample's, and its standard error."""
-        mass, residual, mass_squares, products, squares = np.einsum("tu,ru->tr", self._terms, drawn)
-        excess = np.maximum(residual / mass, -1)
-        variance = np.maximum(squares - 2 * excess * products + excess**2 * mass_squares, 0)
-        return np.log1p(excess), np.sqrt(variance) / (mass * (1 + excess))
+    def binned_pivots(self, counts: Array, options: Inference) -> Array:
+        """Units whose residuals all but agree are drawn as one kind, so a resample's cost does not grow with them."""
+        _, residual, *_, squares = self.terms
+        total = int(counts.sum())
+        steps = np.nan_to_num(residual * (_BINS_PER_DEVIATION / np.sqrt(counts @ squares / total)))
+        bins = np.rint(steps - steps.min()).astype(np.intp)
+        sizes, *sums = (np.bincount(bins, counts * term) for term in (1, *self.terms))
+        used = sizes > 0
+        terms, shares = np.array(sums)[:, used] / sizes[used], sizes[used] / total
 
-    def pivots(self, drawn: Array) -> Array:
-        shift, error = self._shift_and_error(drawn)
-        return np.nan_to_num(np.where(np.isinf(shift), shift, shift / error), posinf=1e9, neginf=-1e9)
+        def of_batch(random: RandomState, resamples: int) -> Array:
+            return _pivot(terms, random.multinomial(total, shares, resamples).astype(float))
+
+        return in_batches(of_batch, len(shares), options)
 
     def ends(self, pivots: Array, level: float) -> tuple[float, float]:
         """A mean stays within the losses that were seen, where one outlier would otherwise put an end at infinity."""
