@@ -49,11 +49,16 @@ def count_by(predictions: Predictions, *roles: str) -> dict[str, Array]:
 class ClassTally(ABC):
     """Each class against the rest. Only the classes that occur in a group take room in it, as its slots."""
 
-    each_class: ConfusionCounts
+    _counts: tuple[Array, Array, Array, Array]
 
     def __init__(self, slots: Array, classes: int, groups: int, is_grouped: bool) -> None:
         self._classes, self._groups = classes, groups
         self._class, self._group = slots % classes, slots // classes if is_grouped else None
+
+    @property
+    def each_class(self) -> ConfusionCounts:
+        """Kept on the tally, its methods would make a cycle, and every resample's masses would wait to be freed."""
+        return ConfusionCounts(*self._counts, self._add)
 
     def _add(self, values: Array) -> Array:
         return sum_by(self._group, values, self._groups)
@@ -95,7 +100,11 @@ class ConfusionTally(ClassTally):
         else:
             fp = self._right_and_wrong(predicted, is_wrong)[1]
             tn = np.maximum(spread(self._totals, self._group) - (tp + fn) - fp, 0)
-        self.each_class = ConfusionCounts(tp, fp, fn, tn, self._add, self._distances if classes > 2 else None)
+        self._counts = tp, fp, fn, tn
+
+    @property
+    def each_class(self) -> ConfusionCounts:
+        return ConfusionCounts(*self._counts, self._add, self._distances if self._classes > 2 else None)
 
     def _right_and_wrong(self, slot: Array, is_wrong: Array) -> tuple[Array, Array]:
         sums = sum_by(slot.astype(np.intp) * 2 + is_wrong, self.cells.mass, 2 * len(self._class))
@@ -128,6 +137,6 @@ class ConfusionTally(ClassTally):
         return self._add(squares) + (means[0] - means[1]) ** 2
 
     def _over(self, is_chosen: Array, classes: int) -> ConfusionCounts:
-        tp, fp, fn, tn = (self._add(counts * is_chosen) for counts in self.each_class[:4])
+        tp, fp, fn, tn = (self._add(counts * is_chosen) for counts in self._counts)
         # To a class that a group lacks, all of the group's rows are true negatives.
         return ConfusionCounts(tp, fp, fn, tn + self._totals * (classes - self._add(is_chosen * 1.0)))

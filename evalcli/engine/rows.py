@@ -85,6 +85,10 @@ class RowTally:
             self._kept[work, *arguments] = work(self, *arguments)
         return self._kept[work, *arguments]
 
+    def forget(self) -> None:
+        """What is kept may refer to the tally, whose masses would then wait for the garbage collector."""
+        self._kept.clear()
+
     def _whole(self, role: str, rows: slice = slice(None)) -> Array | None:
         values = self._given[role] if role in self._given else self._predictions.array(role)
         if values is None:

@@ -73,8 +73,8 @@ class TagTally(ClassTally):
         sums = sum_by(slot * 3 + cells.outcome, None if mass is None else mass.take(cells.row, -1), 3 * len(slots))
         tp, fp, fn = (sums[..., it::3] for it in (_RIGHT, _WRONG, _MISSED))
         self._totals = sum_by(group, np.ones(predictions.size) if mass is None else mass, self._groups)
-        self.each_class = ConfusionCounts(tp, fp, fn, spread(self._totals, self._group) - tp - fp - fn, self._add)
+        self._counts = tp, fp, fn, spread(self._totals, self._group) - tp - fp - fn
 
     def _over(self, is_chosen: Array, classes: int) -> ConfusionCounts:
-        tp, fp, fn = (self._add(counts * is_chosen) for counts in self.each_class[:3])
+        tp, fp, fn = (self._add(counts * is_chosen) for counts in self._counts[:3])
         return ConfusionCounts(tp, fp, fn, self._totals * classes - tp - fp - fn)

@@ -49,6 +49,13 @@ class Tallies:
         """The same counted rows, under the masses of a batch of resamples. Nothing is sorted again."""
         return Tallies(self.predictions, draws, self._layouts)
 
+    def values_under(self, draws: Array, measures: Sequence[Measure]) -> list[Array]:
+        resampled = self.resampled(draws)
+        values = resampled.values(measures)
+        for rows in resampled._rows.values():
+            rows.forget()
+        return values
+
     @cached_property
     def squared(self) -> "Tallies":
         """Under squared weights, for Kish's effective size."""

@@ -47,7 +47,7 @@ def shared_width(width: int, predictions: Predictions) -> int:
 
 def values_under(models: Sequence[Tallies], mass: Array, measures: Sequence[Measure]) -> Array:
     """By measure, model and resample."""
-    by_model = [model.resampled(mass).values(measures) for model in models]
+    by_model = [model.values_under(mass, measures) for model in models]
     return np.array(by_model)[..., 0].swapaxes(0, 1)
 
 
