@@ -169,6 +169,7 @@ SHAPES = {
     "semicolons": distinct,
     "quoted": distinct,
     "tied": tied,
+    "stray": lambda random, rows: distinct(random, rows) | {"item": '12" pipe'},
     "rare": lambda random, rows: distinct(random, rows, 0.001 if rows > 1000 else 0.01),
     "weights": lambda random, rows: distinct(random, rows) | {"weight": random.gamma(2, 1, rows)},
     "groups": lambda random, rows: distinct(random, rows) | {"slice": random.integers(max(rows // 100, 1), size=rows)},
@@ -176,6 +177,9 @@ SHAPES = {
     "patients": lambda random, rows: distinct(random, rows) | {"patient": random.integers(rows // 10, size=rows)},
     "days": lambda random, rows: (
         distinct(random, rows) | {"day": np.datetime64("2020") + random.integers(1500, size=rows).astype("m8[D]")}
+    ),
+    "stamps": lambda random, rows: (
+        distinct(random, rows) | {"ts": np.datetime64("2020") + random.integers(10**11, size=rows).astype("m8[ms]")}
     ),
     "wide": lambda random, rows: (
         distinct(random, rows) | {f"x{n}": random.integers(1000, size=rows, dtype=np.int16) for n in range(200)}
@@ -191,6 +195,7 @@ SHAPES = {
     "truth": shuffled_truth,
 }
 DIALECTS = {"semicolons": {"separator": ";", "decimal_comma": True}, "quoted": {"quote_style": "always"}}
+DIALECTS |= {"stray": {"quote_style": "never"}}
 DIALECTS |= {shape: {"separator": " ", "include_header": False} for shape in ("run", "qrels")}
 
 

@@ -89,6 +89,9 @@ TARGETS = [
         lambda out: {name: interval["low"] for name, interval in out["intervals"].items()},
         tolerance=2e-3,
     ),
+    Job("--ci, 1M regression", f"score regression-{M}.csv --ci"),
+    Job("--ci, 1M with weights", f"score weights-{M}.csv --weight weight --ci"),
+    Job("--ci, 10,000, 1,000 classes", f"score thousand-{10 * K}.csv --ci"),
     Job(
         "compare, DeLong, 1M",
         f"compare two-{M}.csv --score a --score b",
@@ -157,6 +160,7 @@ SHAPES = [
     Job("clean CSV", f"score distinct-{{n}}.csv {RANKING}", ("polars_ds",)),
     Job("semicolons, decimal commas", f"score semicolons-{{n}}.csv {RANKING}"),
     Job("every cell quoted", f"score quoted-{{n}}.csv {RANKING}"),
+    Job("a quote in plain cells", f"score stray-{{n}}.csv {RANKING}"),
     Job("gzip", f"score distinct-{{n}}.csv.gz {RANKING}", ("polars_ds",)),
     Job("Parquet", f"score distinct-{{n}}.parquet {RANKING}", ("polars_ds",)),
     Job("JSON Lines", f"score distinct-{{n}}.jsonl {RANKING}"),
@@ -167,6 +171,7 @@ SHAPES = [
     Job("long text cells", f"score text-{{n}}.csv {RANKING}", ("polars_ds",)),
     Job("join on text ids", f"score ids-{{n}}.csv --truth truth-{{n}}.csv {RANKING}"),
     Job("default summary", "score distinct-{n}.csv --format table"),
+    Job("default summary with --ci", "score distinct-{n}.csv --ci"),
     Job("summary as Markdown and JUnit", "score distinct-{n}.csv --format markdown --report out.xml"),
     Job("summary as an HTML page", "score distinct-{n}.csv --report out.html"),
     Job("regression by rank", "score regression-{n}.csv --metrics spearman,median_ae"),
@@ -185,6 +190,7 @@ SHAPES = [
     Job("multi-label", "score tags-{n}.jsonl"),
     Job("split, 10 rows a group", "split patients-{n}.csv --kfold 10 --group patient -o out.csv"),
     Job("split by time", "split days-{n}.csv --kfold 5 --time day -o out.csv"),
+    Job("split by time, all distinct", "split stamps-{n}.csv --kfold 5 --time ts -o out.csv"),
     Job("split, long text cells", "split text-{n}.csv --kfold 5 -o out.csv"),
     Job("split, 200 columns", "split wide-{n}.csv --holdout 0.2 -o out.csv"),
 ]
