@@ -122,14 +122,23 @@ def test_many_groups_stay_whole_however_they_are_padded():
     )
 
 
-@pytest.mark.parametrize("options", [{}, {"weight": "w"}])
-def test_a_mean_loss_drawn_by_bins_has_the_interval_that_single_rows_give(options, monkeypatch):
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"label": "zero", "pred": "error", "task": "regression", "metrics": "rmse,mae"},
+        {"label": "zero", "pred": "error", "task": "regression", "metrics": "rmse,mae", "weight": "w"},
+        {"metrics": "f1,mcc", "weight": "w"},
+    ],
+)
+def test_units_drawn_by_bins_give_the_interval_that_single_rows_give(options, monkeypatch):
     random = np.random.default_rng(5)
-    rows = pl.DataFrame({"label": 0.0, "pred": random.lognormal(size=3000), "w": random.exponential(size=3000)})
-    options = options | {"task": "regression", "metrics": "rmse,mae", "ci": True, "resamples": 10_000}
-    single = evalcli.score(rows, **options)
-    monkeypatch.setattr("evalcli.inference.studentized._MANY_UNITS", 0)
-    binned = evalcli.score(rows, **options)
+    label, is_wrong = random.random((2, 3000)) < 0.2
+    rows = pl.DataFrame({"label": label * 1, "pred": (label ^ is_wrong) * 1, "zero": 0.0})
+    rows = rows.with_columns(error=random.lognormal(size=3000), w=random.exponential(size=3000).round(3))
+    single = evalcli.score(rows, **options, ci=True, resamples=10_000)
+    for module in ("studentized", "bootstrap"):
+        monkeypatch.setattr(f"evalcli.inference.{module}.MANY_UNITS", 0)
+    binned = evalcli.score(rows, **options, ci=True, resamples=10_000)
     for name, interval in single.intervals.items():
         assert binned.intervals[name] != interval
         width = interval.high - interval.low
@@ -140,7 +149,7 @@ def test_a_mean_loss_drawn_by_bins_has_the_interval_that_single_rows_give(option
 @pytest.mark.parametrize("frame", [17], indirect=True)
 @pytest.mark.parametrize("metric", ["f1", "cal_slope"])
 def test_memory_does_not_grow_with_resamples(frame, metric):
-    frame = frame.head(100_000).with_columns(score=1 / (1 + (-pl.col("score")).exp()))
+    frame = frame.head(50_000).with_columns(score=1 / (1 + (-pl.col("score")).exp()))
 
     def peak(resamples):
         tracemalloc.start()

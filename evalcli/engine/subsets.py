@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from evalcli.engine.predictions import Predictions
@@ -66,4 +67,18 @@ def distinct_rows(models: Sequence[Predictions], family: Family) -> list[Predict
     return [
         replace(it, rows=distinct.select(*label, "count", *shared, **own).lazy(), size=len(distinct), groups=1)
         for it, own in zip(models, names, strict=True)
+    ]
+
+
+def with_binned_weights(distinct: Sequence[Predictions]) -> list[Predictions]:
+    """For what `distinct_rows` gave of predicted classes. Rows of a cell whose weights are within 1% become one, at
+    their mean weight, so no cell's mass changes."""
+    first = distinct[0]
+    weight, count = first.array("weight"), first.array("count")
+    keys = [np.floor(100 * np.log(weight)), first.array("label"), *(it.array("pred") for it in distinct)]
+    starts = np.flatnonzero(np.append(True, np.any([key[1:] != key[:-1] for key in keys], axis=0)))
+    counts = np.add.reduceat(count, starts)
+    merged = {"count": counts, "weight": np.nan_to_num(np.add.reduceat(count * weight, starts) / counts)}
+    return [
+        replace(it, rows=it.collect(it.rows)[starts].with_columns(**merged).lazy(), size=len(starts)) for it in distinct
     ]

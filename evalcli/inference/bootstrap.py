@@ -11,12 +11,12 @@ from numpy.random import RandomState
 
 from evalcli.arrays import Array
 from evalcli.engine.predictions import Predictions
-from evalcli.engine.subsets import distinct_rows, with_tied_gaps
+from evalcli.engine.subsets import distinct_rows, with_binned_weights, with_tied_gaps
 from evalcli.engine.tallies import Tallies
-from evalcli.inference.draws import DrawnUnits, in_batches, outcomes, shared_width, values_under
+from evalcli.inference.draws import MANY_UNITS, DrawnUnits, in_batches, outcomes, shared_width, values_under
 from evalcli.inference.drift import drifts
 from evalcli.inference.unseen import UnseenRows, unseen_rows
-from evalcli.metrics.families import RANKING
+from evalcli.metrics.families import CLASSES, RANKING
 from evalcli.metrics.record import Measure
 from evalcli.options.shared import Inference
 
@@ -42,6 +42,8 @@ def resample(
         # With few positives, few distinct rows are then left of any number.
         can_tie = ranks_positives and not models[0].has("proba")
         distinct = distinct_rows([with_tied_gaps(models[0])] if can_tie else models, family)
+        if family is CLASSES and _has_many_weights(distinct[0]):
+            distinct = with_binned_weights(distinct)
         units, unseen = DrawnUnits(distinct[0]), unseen_rows(distinct, alike[0])
         ends = [(_for_low_end(it) if len(models) == 1 else it, it) for it in alike]
         if unseen:
@@ -54,6 +56,10 @@ def resample(
             upper[-1] -= 2 * min([0, *drifted.get(measure, ())])
             results[measure] = Resampled(lower, upper, evidence)
     return results
+
+
+def _has_many_weights(distinct: Predictions) -> bool:
+    return distinct.has("weight") and not distinct.has("cluster") and distinct.size > MANY_UNITS
 
 
 def _for_low_end(measure: Measure) -> Measure:

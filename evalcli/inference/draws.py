@@ -14,6 +14,8 @@ from evalcli.options.shared import Inference
 from evalcli.parallel import in_parallel
 from evalcli.progress import tracked
 
+# Past this many, units that all but agree are drawn as one kind.
+MANY_UNITS = 50_000
 _BATCH_CELLS = 1 << 17
 # Drawing a count for a distinct row costs about as much as drawing this many single rows.
 _COUNT_COST = 12

@@ -10,13 +10,12 @@ from evalcli.engine.predictions import Predictions
 from evalcli.engine.rows import RowTally
 from evalcli.engine.subsets import distinct_rows
 from evalcli.engine.tallies import Tallies
-from evalcli.inference.draws import DrawnUnits, in_batches
+from evalcli.inference.draws import MANY_UNITS, DrawnUnits, in_batches
 from evalcli.inference.formulas import normal_quantile
 from evalcli.inference.percentiles import low_end
 from evalcli.metrics.record import Measure
 from evalcli.options.shared import Inference
 
-_MANY_UNITS = 50_000
 # The bins hide less than 1e-5 of the variance.
 _BINS_PER_DEVIATION = 100
 
@@ -29,7 +28,7 @@ def studentized_ends(
         (distinct,) = distinct_rows([predictions], family)
         units, rows = DrawnUnits(distinct), Tallies(distinct).rows(family)
         losses = [_MeanLoss(it, rows, units) for it in measures if it.family is family]
-        if len(units.counts) > _MANY_UNITS:
+        if len(units.counts) > MANY_UNITS:
             pivots = [loss.binned_pivots(units.counts, options) for loss in losses]
         else:
             pivots = list(_pivots(losses, units, options))
