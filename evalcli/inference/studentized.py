@@ -16,7 +16,7 @@ from evalcli.inference.percentiles import low_end
 from evalcli.metrics.record import Measure
 from evalcli.options.shared import Inference
 
-# The bins hide less than 1e-5 of the variance.
+# The bins hide about 1e-5 of the variance.
 _BINS_PER_DEVIATION = 100
 
 
