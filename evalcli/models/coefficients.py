@@ -85,5 +85,13 @@ def _likelihood_ratio(
         log_likelihood, gradient = profile(fitted.params + fitted.covariance_root @ (move + free(further)))
         return fitted.log_likelihood - log_likelihood, -free(gradient @ fitted.covariance_root)
 
-    found = minimize(loss, np.zeros(len(move)), jac=True, method="L-BFGS-B", options={"ftol": 1e-10, "gtol": 1e-4})
+    # The solver's first step has length 1, so that is made the length of Newton's step.
+    at_start = loss(start := np.zeros(len(move)))
+    unit = float(np.linalg.norm(at_start[1])) or 1.0
+
+    def scaled_loss(steps: Array) -> tuple[float, Array]:
+        value, gradient = loss(unit * steps) if steps.any() else at_start
+        return value, unit * gradient
+
+    found = minimize(scaled_loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-10, "gtol": 1e-4 * unit})
     return max(2 * float(found.fun), 0.0)
