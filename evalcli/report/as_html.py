@@ -136,7 +136,7 @@ def _panel(table: TextTable, columns: list[int], shown_when: str) -> str:
             f"{'words' if table.is_words(at) else ''} {table.tones.get((row, at), '')}",
         )
         content = _escaped(text)
-        if row >= 0 and not table.is_words(at) and " " in content:
+        if row >= 0 and not table.is_words(at) and (" " in content or "e-" in content):
             content = " ".join(f'<span class="part">{it}</span>' for it in _parts(content))
         return f'<{tag} class="{kind.strip()}">{content}</{tag}>' if kind.strip() else f"<{tag}>{content}</{tag}>"
 
