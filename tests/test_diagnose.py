@@ -1,7 +1,9 @@
 """`diagnose`: what it finds, what it leaves out, and that its conditions give the same rows to `score`."""
 
 import json
+import re
 import shlex
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -217,6 +219,7 @@ def test_every_report_format(cli):
     table(pl.col("city") == "x == y").with_columns(pl.col("city").replace("x == y", "<i>")).write_parquet("p.parquet")
     done = cli("diagnose p.parquet --report r.html --report r.md --report r.csv --report r.xml --report r.json")
     assert (len(done.out.splitlines()) <= 26, done.out.splitlines()[-1].startswith("Worst where")) == (True, True)
+    assert re.search(r'<span class="part">\d\.\de-\d+</span>', Path("r.html").read_text("utf-8"))
     with open("r.html") as page, open("r.json") as stored:
         assert ("&lt;i&gt;" in page.read(), pl.read_csv("r.csv")["where"].to_list()) == (
             True,

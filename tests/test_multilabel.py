@@ -151,6 +151,7 @@ def test_memory_follows_the_tags_that_occur():
         ({"y_a": [1, 0], "p_a": [0.7, 0.1]}, {"label": "y_{class}", "pred": "p_{class}"}, "row 1, .*use --proba"),
         ({"y_a": [1, 0], "p_a": [7, -1]}, {"label": "y_{class}", "proba": "p_{class}", "metrics": "f1"}, "--threshold"),
         ({"label": [["a", "b"], ["a"]], "pred": [["a"], []]}, {"metrics": "mcc"}, "no metric for the task"),
+        ({"label": [["a", "b"], ["a"]], "pred": ["{}", "{}"]}, {}, "maps in 'pred' name no tag"),
         ({"label": [0, 1], "pred": [0, 1]}, {"metrics": "f1_samples"}, "no metric for the task"),
     ],
 )

@@ -65,6 +65,7 @@ BROKEN = {
     "infinity": ("label,score\n1,0.8\n0,inf\n", "line 3, column 'score'"),
     "second header": (FOUR_ROWS * 2, "line 6: the header stands here again"),
     "second header over classes": ("label,pred\na,a\nb,b\nlabel,pred\nc,a\n", "line 4: the header"),
+    "second header with a quote": ('label,pred,size"\na,a,1\nlabel,pred,size"\nb,a,2"\n', "line 3: the header"),
     "totals": ("id,label,pred\n1,1.5,2\n2,2.5,2\n3,1,1\nTotal,5,5\n", "line 5: 'Total'.*--skip-footer"),
     "subtotal": ("id,label,pred\n1,1.5,2\n2,2.5,2\nSubtotal,4,4\n3,1,1\n4,2,2\n", "line 4: 'Subtotal'"),
     "totals as a class": ("label,pred,n\na,a,3\nb,b,4\nb,a,1\nTotal,,8\n", "line 5: 'Total'"),

@@ -50,7 +50,8 @@ def of_one_column(table: InputTable, place: int, order: Sequence[str], are_score
     is_map = table.is_nested(place) and not isinstance(containers(table.head_values(place))[0], list)
     if not (are_scores or is_map or marks_of(table, place)):
         return TagColumns(name, Column(table, place, Kind.TAGS))
-    members = table.members(place)
+    if not (members := table.members(place)):
+        raise UsageError(f"In the first rows of {table.name}, the lists or maps in {quoted(name)} name no tag.")
     if order and table.is_list(place):
         if not len(order) == len(set(order)) == len(members):
             given, held = counted(len(set(order)), "tag"), counted(len(members), "value")

@@ -39,7 +39,7 @@ def read_carefully(block: TextBlock, quotes: Quotes, names: list[str], encoding:
                 if len(row.cells) != len(names):
                     is_last = block.is_last and not "".join(lines[row.end : row.end + 100]).strip()
                     return CarefulReading(lines, rows, _ragged(row, delimiter, len(names), is_last), row.start)
-                if names[-1] in row.cells[-1] and [cell.strip(' \t\ufeff"') for cell in row.cells] == names:
+                if names[-1] in row.cells[-1] and _bare(row.cells) == _bare(names):
                     problem = "the header stands here again. Remove it, or pass the parts as a folder or a quoted glob"
                     return CarefulReading(lines, rows, problem, row.start)
                 rows.append(row)
@@ -47,6 +47,10 @@ def read_carefully(block: TextBlock, quotes: Quotes, names: list[str], encoding:
     except csv.Error as error:
         return CarefulReading(lines, rows, malformed(error) + (_IF_PLAIN if may_be_plain else ""), line)
     return CarefulReading(lines, rows, block.problem, line)
+
+
+def _bare(cells: list[str]) -> list[str]:
+    return [cell.strip(' \t\ufeff"') for cell in cells]
 
 
 def _readable_lines(block: TextBlock) -> int:

@@ -11,7 +11,7 @@ from evalcli.errors import UsageError
 from evalcli.formats.careful import CarefulReading, malformed, read_carefully, undecodable
 from evalcli.formats.dialect import TextRow, csv, filled_rows, find_header, rows_of
 from evalcli.formats.part import HEAD_ROWS, ParsedRows, Request, RowBlock, key
-from evalcli.formats.quotes import STAND_IN, Quotes, with_quotes_shown
+from evalcli.formats.quotes import Quotes, with_quotes_shown
 from evalcli.formats.regularity import is_regular, lines_are_rows, regular_rows
 from evalcli.formats.text_file import LEAD, PartSource, TextBlock, TextPart
 from evalcli.formats.untidy import UntidyBlock
@@ -108,16 +108,20 @@ class DelimitedBlock(RowBlock):
 
     def records(self, rows: int) -> pl.Series:
         """Knowing `rows` spares the careful reading of a regular block."""
-        led, lines = self.text.led, self.text.series()
-        if len(lines) != rows and self._untidy:
-            led = self._untidy.without_blank_rows()
-            lines = self.text._replace(led=led).series()
-        if len(lines) != rows and rows and is_regular(led, self.part.delimiter, rows, len(self.part.columns), False):
-            lines = pl.Series(regular_rows(led)).cast(pl.String)
-        if len(lines) != rows:
+        lines = self._regular_records(self.text.led, rows)
+        if lines is None and self._untidy:
+            lines = self._regular_records(self._untidy.without_blank_rows(), rows)
+        if lines is None:
             whole = ["".join(self._careful.lines[row.start : row.end]).removesuffix("\n") for row in self._careful.rows]
             lines = pl.Series(whole, dtype=pl.String)
-        return self.part.quotes.as_written(lines.str.strip_chars_end("\r") if b"\r" in led else lines)
+        return self.part.quotes.as_written(lines.str.strip_chars_end("\r") if b"\r" in self.text.led else lines)
+
+    def _regular_records(self, led: bytes, rows: int) -> pl.Series | None:
+        if len(lines := self.text._replace(led=led).series()) == rows:
+            return lines
+        if rows and is_regular(led, self.part.delimiter, rows, len(self.part.columns), False):
+            return pl.Series(regular_rows(led)).cast(pl.String)
+        return None
 
     @cached_property
     def _untidy(self) -> UntidyBlock | None:
@@ -127,22 +131,23 @@ class DelimitedBlock(RowBlock):
         led, untidy = self.text.led, self._untidy
         if not untidy or (untidy.spans_lines and lines_are_rows(led, self.part.delimiter, len(self.part.columns))):
             return None
-        frame = None if (tidied := untidy.tidied()) == led else self._parse_regular(tidied, request)
-        return None if frame is None else with_quotes_shown(frame)
+        return None if (tidied := untidy.tidied()) == led else self._parse_regular(tidied, request, is_tidied=True)
 
-    def _parse_regular(self, led: bytes, request: Request) -> pl.DataFrame | None:
+    def _parse_regular(self, led: bytes, request: Request, is_tidied: bool = False) -> pl.DataFrame | None:
         typed = request.numbers - request.texts
         # With a decimal comma, polars would still read the thousands point of 1.234 as a decimal one.
         if typed and not (request.decimal == "," and b"." in led):
-            frame = self._scan(led, request, typed)
+            frame = self._scan(led, request, typed, is_tidied)
             if frame is not None and not any(column.has_nulls() for column in frame):
                 return frame if self._is_regular(led, frame) else None
-        frame = self._scan(led, request, frozenset())
+        frame = self._scan(led, request, frozenset(), is_tidied)
         if frame is None or not self._is_regular(led, frame) or self._may_hold_non_data(frame, request):
             return None
         return frame
 
-    def _scan(self, led: bytes, request: Request, typed: frozenset[int]) -> pl.DataFrame | None:
+    def _scan(
+        self, led: bytes, request: Request, typed: frozenset[int], is_tidied: bool = False
+    ) -> pl.DataFrame | None:
         rows = pl.scan_csv(
             led,
             skip_lines=1,
@@ -152,9 +157,10 @@ class DelimitedBlock(RowBlock):
             decimal_comma=bool(typed) and request.decimal == ",",
         )
         try:
-            return rows.select(pl.nth(request.columns)).collect()
+            frame = rows.select(pl.nth(request.columns)).collect()
         except pl.exceptions.PolarsError:
             return None
+        return with_quotes_shown(frame) if is_tidied else frame
 
     def _is_regular(self, led: bytes, frame: pl.DataFrame) -> bool:
         width = len(self.part.columns)
@@ -167,7 +173,7 @@ class DelimitedBlock(RowBlock):
             cell, name = pl.col(key(at)), self.part.columns[at]
             padded = (cell < "!") | cell.str.starts_with("\ufeff")
             frame = frame.filter(cell.is_null() | padded | cell.str.starts_with(name or " "))
-            frame = frame.filter(cell.fill_null("").str.strip_chars(f" \t\r\n\ufeff{STAND_IN}").is_in(["", name]))
+            frame = frame.filter(cell.fill_null("").str.strip_chars(' \t\r\n\ufeff"').is_in(["", name.strip('"')]))
             if frame.is_empty():
                 return False
         return True
