@@ -1,3 +1,4 @@
+import gc
 import tracemalloc
 
 import numpy as np
@@ -292,3 +293,23 @@ def test_macro_ap_of_many_classes_holds_its_truth_within_a_few_standard_errors()
     )
     assert sum(it.intervals["ap"].low <= truth <= it.intervals["ap"].high for it in results) >= 9
     assert max(it.metrics["ap"] - it.intervals["ap"].low for it in results) < 0.13
+
+
+@pytest.mark.parametrize("metric", ["f1", "cal_slope"])
+def test_each_resample_is_freed_without_the_garbage_collector(metric, monkeypatch):
+    monkeypatch.setenv("POLARS_MAX_THREADS", "1")
+    random = np.random.default_rng(0)
+    rows = {"label": random.integers(2, size=20_000), "score": random.random(20_000), "w": random.random(20_000)}
+
+    def peak(resamples):
+        gc.disable()
+        tracemalloc.start()
+        try:
+            evalcli.score(rows, metrics=metric, weight="w", ci=True, resamples=resamples)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+            gc.enable()
+
+    peak(20)  # the first call imports
+    assert peak(200) < 1.5 * peak(20)

@@ -1,7 +1,5 @@
 """Inputs long enough to be sorted, gathered and counted in chunks, on several threads."""
 
-import tracemalloc
-
 import numpy as np
 import polars as pl
 import pytest
@@ -144,18 +142,3 @@ def test_units_drawn_by_bins_give_the_interval_that_single_rows_give(options, mo
         width = interval.high - interval.low
         assert binned.intervals[name].low == pytest.approx(interval.low, abs=0.04 * width)
         assert binned.intervals[name].high == pytest.approx(interval.high, abs=0.04 * width)
-
-
-@pytest.mark.parametrize("frame", [17], indirect=True)
-@pytest.mark.parametrize("metric", ["f1", "cal_slope"])
-def test_memory_does_not_grow_with_resamples(frame, metric):
-    frame = frame.head(50_000).with_columns(score=1 / (1 + (-pl.col("score")).exp()))
-
-    def peak(resamples):
-        tracemalloc.start()
-        evalcli.score(frame, metrics=metric, weight="w", ci=True, resamples=resamples)
-        bytes_used = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return bytes_used
-
-    assert peak(100) < 1.5 * peak(20)

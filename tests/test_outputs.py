@@ -5,13 +5,16 @@ import os
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from conftest import EVALCLI, FOUR_ROWS, posix_only, write
 from test_run import HANG, LOGISTIC, SPY, TREE, command, contents, is_alive, toy
 
 import evalcli
+from evalcli.models.children import Child
 
 
 def shell(line):
@@ -127,6 +130,20 @@ def test_a_signal_leaves_no_child_and_no_draft(number):
         assert child.wait() == -number
     assert not is_alive(Path("pid").read_text().strip())
     assert os.listdir("scratch") == []
+
+
+@posix_only
+def test_two_threads_close_one_child_in_turn():
+    def close_slowly():
+        steps.append("start")
+        time.sleep(0.05)
+        steps.append("end")
+
+    steps, child = [], Child(["true"], subprocess.DEVNULL)
+    child._log = SimpleNamespace(close=close_slowly)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(Child.close, [child, child]))
+    assert steps == ["start", "end"] * 2
 
 
 @pytest.mark.parametrize("litter", [".DS_Store", "1/.DS_Store", "Thumbs.db"])

@@ -17,7 +17,7 @@ _LOG_BYTES = 4000
 
 class Child:
     def __init__(self, words: list[str], log: IO[bytes], **how: Any) -> None:
-        self._log, self._timed_out = log, False
+        self._log, self._timed_out, self._closing = log, False, threading.Lock()
         how.setdefault("stdin", subprocess.DEVNULL)
         how.setdefault("stdout", log)
         self.process, self._kill_group = start_in_group(words, stderr=log, **how)
@@ -27,10 +27,11 @@ class Child:
         self.process.wait()
 
     def close(self) -> None:
-        self.kill()
-        for stream in (self.process.stdin, self.process.stdout, self._log):
-            with suppress(OSError):
-                if stream:
+        """When a run is stopped, both its main thread and the one that waits for this child get here."""
+        with self._closing:
+            self.kill()
+            for stream in filter(None, (self.process.stdin, self.process.stdout, self._log)):
+                with suppress(OSError):
                     stream.close()
 
     @contextmanager
