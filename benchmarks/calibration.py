@@ -30,6 +30,8 @@ def design(make, size, **options):
 def coverage(make, size, options, metrics):
     """Among the intervals that are given."""
     large = TRUTH_ROWS // (40 if {"cluster", "query"} & set(options) else 4 if {"value", "task"} & set(options) else 1)
+    if size > 50_000:
+        large = 500 * size
     truth = evalcli.score(make(np.random.default_rng(2**32), large), metrics=metrics, **options).metrics
 
     def trial(random):
@@ -202,6 +204,13 @@ RANKED_CLASSES = {
         ("60 classes, 900 rows †", 60, 0.3, 2, 900),
     )
 } | {"20 tags of 3%, 500 rows †": design(partial(d.tag_scores, shares=np.full(20, 0.03)), 500, task="multilabel")}
+BINNED = {
+    "60,000 weighted rows †": design(d.binary, 60_000, weight="w"),
+    "the same, without weights †": design(d.binary, 60_000),
+}
+BINNED_ERRORS = {
+    f"{it}, 60,000 rows †": design(partial(d.regression, errors=it), 60_000) for it in ("t5", "log-normal")
+}
 REGRESSION = {"normal, 20 rows": design(d.regression, 20)} | {
     f"{errors}, {rows:,} rows{mark}": design(partial(d.regression, errors=errors), rows)
     for errors, rows, mark in [
@@ -333,6 +342,8 @@ TABLES = {
     "multiclass": (coverage, MULTICLASS, "balanced_accuracy f1 precision mcc kappa auc log_loss", 1),
     "many-classes": (coverage, MANY_CLASSES, "balanced_accuracy f1 precision mcc", 0.2),
     "ranked-classes": (coverage, RANKED_CLASSES, "auc ap", 0.2),
+    "binned": (coverage, BINNED, "f1 log_loss brier", 0.3),
+    "binned-errors": (coverage, BINNED_ERRORS, "rmse mae r2", 0.3),
     "regression": (coverage, REGRESSION, "rmse mae median_ae r2 bias pearson spearman", 1),
     "items": (coverage, ITEMS, "mean median p95", 1),
     "queries": (coverage, QUERIES, OF_QUERIES, 1),

@@ -78,7 +78,7 @@ class _MeanLoss:
         """Units whose residuals all but agree are drawn as one kind, so a resample's cost does not grow with them."""
         _, residual, *_, squares = self.terms
         total = int(counts.sum())
-        steps = np.nan_to_num(residual * (_BINS_PER_DEVIATION / np.sqrt(counts @ squares / total)))
+        steps = np.nan_to_num(residual * (_BINS_PER_DEVIATION / np.sqrt((counts * squares).sum() / total)))
         bins = np.rint(steps - steps.min()).astype(np.intp)
         sizes, *sums = (np.bincount(bins, counts * term) for term in (1, *self.terms))
         used = sizes > 0
