@@ -8,6 +8,7 @@ import numpy as np
 
 from evalcli.parallel import free_threads, in_parallel
 
+HASH_FACTOR = 0x9E3779B97F4A7C15
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 R = TypeVar("R")
 
@@ -31,6 +32,11 @@ def filled(rows: int, kind: Any, work: Callable[[slice], Array]) -> Array:
 
 def taken(values: Array, places: Array) -> Array:
     return filled(len(places), values.dtype, lambda own: values.take(places[own]))
+
+
+def ranges(starts: Array, lengths: Array) -> Array:
+    """The places of each range, one range after another."""
+    return np.repeat(starts + lengths - lengths.cumsum(), lengths) + np.arange(lengths.sum())
 
 
 def counts_of(codes: Array, size: int, weights: Array | None = None) -> Array:

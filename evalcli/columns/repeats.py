@@ -10,11 +10,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from evalcli.arrays import Array, chunks, filled, taken
+from evalcli.arrays import HASH_FACTOR, Array, chunks, filled, taken
 from evalcli.formats.part import HEAD_ROWS, REPEATS
 from evalcli.formats.table import InputTable
-
-_ODD = 0x9E3779B97F4A7C15
 
 
 def repeats_much(table: InputTable, columns: list[int]) -> bool:
@@ -77,7 +75,7 @@ def _first_equal(columns: Sequence[Array], attempt: int = 0) -> Array:
 
 
 def _hashes(columns: Sequence[Array], attempt: int) -> Array:
-    factor = np.uint64(pow(_ODD, attempt + 1, 2**64))
+    factor = np.uint64(pow(HASH_FACTOR, attempt + 1, 2**64))
     hashes = columns[0] * factor
     for before, values in pairwise(columns):
         if before.itemsize == 8:

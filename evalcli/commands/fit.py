@@ -57,9 +57,7 @@ def _ids_to_check(table: InputTable, chosen: TrainingColumns, options: FitOption
     """The id, and the group that a config names for its splits."""
     if options.cluster or chosen.all_categories:
         return []
-    groups = set(table.named(*filter(None, [(options.other_roles or {}).get("group")]))) - set(
-        table.named(*options.exclude)
-    )
+    groups = set(table.named(*options.other_columns.get("group", ()))) - set(table.named(*options.exclude))
     places = sorted({*table.named("id"), *groups} - {column.place for column in chosen.features})
     return [Column(table, at, Kind.TEXT) for at in places]
 

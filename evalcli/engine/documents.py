@@ -3,15 +3,13 @@
 import numpy as np
 import polars as pl
 
-from evalcli.arrays import CHUNK_ROWS, Array
+from evalcli.arrays import CHUNK_ROWS, HASH_FACTOR, Array
 from evalcli.engine.sorting import sort_order
 from evalcli.parallel import in_parallel
 
-_ODD = 0x9E3779B97F4A7C15
-
 
 def pair_hashes(documents: pl.DataFrame) -> Array:
-    both = pl.col("doc").hash() + pl.col("query").cast(pl.UInt64) * pl.lit(_ODD, pl.UInt64)
+    both = pl.col("doc").hash() + pl.col("query").cast(pl.UInt64) * pl.lit(HASH_FACTOR, pl.UInt64)
     return documents.lazy().select(both).collect(engine="streaming").to_series().to_numpy()
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evalcli.arrays import Array, counts_of, taken
+from evalcli.arrays import Array, counts_of, ranges, taken
 from evalcli.engine.predictions import Predictions
 from evalcli.engine.sides import Running, Side, sorted_side
 from evalcli.engine.sorting import sort_order
@@ -51,7 +51,7 @@ class QuantileTally:
         last = self._first_where(lambda through: np.atleast_2d(through * scale - start >= 1).all(0))
         lengths = np.minimum(last + 1, self._side.bounds[1:]) - first
         group = None if self._each_group is None else np.repeat(self._each_group, lengths)
-        places = np.repeat(first + lengths - lengths.cumsum(), lengths) + np.arange(lengths.sum())
+        places = ranges(first, lengths)
         before, through = (
             np.clip(self._running.upto(it, group) * spread(scale, group) - spread(start, group), 0, 1)
             for it in (places, places + 1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalcli.arrays import Array, filled, map_chunks, sort_in_place
+from evalcli.arrays import Array, filled, map_chunks, ranges, sort_in_place
 
 _SHORT = 1 << 12
 _SIGN = np.uint64(1 << 63)
@@ -38,8 +38,7 @@ def _blurred(packed: Array, ordered: Array, row_mask: np.uint64) -> tuple[Array,
     leads = np.concatenate(map_chunks(of_chunk, len(packed) - 1))
     leads = np.delete(leads, np.flatnonzero(leads[1:] == leads[:-1]))
     starts, ends = packed.searchsorted(leads), packed.searchsorted(leads | row_mask, "right")
-    run = np.repeat(np.arange(len(leads)), ends - starts)
-    return (ends - np.cumsum(ends - starts))[run] + np.arange(len(run)), run
+    return ranges(starts, ends - starts), np.repeat(np.arange(len(leads)), ends - starts)
 
 
 def _as_integers(values: Array) -> Array:

@@ -59,9 +59,14 @@ def regular_rows(led: bytes) -> list[bytes]:
     return [led[start + 1 : end] for start, end in pairwise(ends.tolist())]
 
 
+def padding(delimiter: str) -> bytes:
+    """The pattern of the spaces that may stand beside a quoted cell."""
+    return b"" if delimiter == " " else b" *+"
+
+
 def last_row_end(led: bytes, delimiter: str) -> int:
     """Where the last whole row ends, among whole lines that start outside any cell."""
-    last, spaces = led.rfind(b'"') + 1, b"" if delimiter == " " else b" *+"
+    last, spaces = led.rfind(b'"') + 1, padding(delimiter)
     # Read backwards, this is an odd run of quotes that cannot open a cell. What follows is as the rest of a plain one.
     closing = rb'(?<!")"(?:"")*+%b[^%b\n" ]' % (spaces, re.escape(delimiter.encode()))
     for match in re.finditer(closing, led[max(last - _NEAR_END, 0) : last][::-1]):

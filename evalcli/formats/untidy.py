@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from evalcli.formats.quotes import STAND_IN
-from evalcli.formats.regularity import QUOTED_CELL
+from evalcli.formats.regularity import QUOTED_CELL, padding
 
 _HOLE = b"\xff"  # no UTF-8 text has this byte
 
@@ -13,7 +13,7 @@ class UntidyBlock:
     """The quoted cells are set aside, so that what lies between them can be mended with no regard to quotes."""
 
     def __init__(self, led: bytes, delimiter: str) -> None:
-        cut, spaces = re.escape(delimiter.encode()), b"" if delimiter == " " else b" *+"
+        cut, spaces = re.escape(delimiter.encode()), padding(delimiter)
         pieces = [led]
         if b'"' in led:
             pieces = re.split(rb"([%b\n])(%b%b%b)" % (cut, spaces, QUOTED_CELL, spaces), led)

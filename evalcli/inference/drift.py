@@ -44,10 +44,12 @@ def drifts(
     def class_totals(mass: Array) -> Array:
         return sum_by(first.array("label"), mass, len(first.classes))[:, first.array("label")]
 
+    sizes = None if first.has_sets else class_totals(as_seen)
+
     def score(random: RandomState, resamples: int) -> Array:
         # Smooth counts show too little of a ranking's bias.
         mass = units.masses(units.drawn(random, resamples) if are_ranked else units.dirichlet(random, resamples, 0)[0])
-        kept = [] if first.has_sets else [np.nan_to_num(mass * class_totals(as_seen) / class_totals(mass))]
+        kept = [] if sizes is None else [np.nan_to_num(mass * sizes / class_totals(mass))]
         return np.array([outcomes(tallies, it, measures) for it in (mass, *kept)])
 
     drawn = in_batches(score, shared_width(units.width, first), options.changed(resamples=_RESAMPLES))

@@ -55,7 +55,7 @@ def read_run_input(table: InputTable, options: RunOptions, needs: Needs, with_ce
     ids, groups = roles.find_id(table, options.id), table.index(options.group, "--group") if options.group else None
     written = [*(it.place for it in chosen.features), chosen.label] if with_cells else []
     known = {chosen.label, *(it.place for it in chosen.features)}
-    clusters = table.named(*filter(None, [(options.other_roles or {}).get("cluster")]))
+    clusters = table.named(*options.other_columns.get("cluster", ()))
     units = [at for at in (ids, *id_like, *clusters) if at is not None and at not in known]
     may_repeat = units if leaves_repeats_open(options) else []
     texts = {at: Column(table, at, Kind.TEXT) for at in (*written, *may_repeat, ids, groups) if at is not None}

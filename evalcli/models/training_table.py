@@ -78,7 +78,7 @@ def choose_columns(
         raise UsageError(f"The label {quoted(table.columns[label])} cannot be a feature too.")
     # In a sorted file, a row's number gives its label away.
     indices = [name for name in table.columns if re.fullmatch(r"|Unnamed: \d+|__index_level_\d+__", name)]
-    others = {role: [it] if isinstance(it, str) else list(it) for role, it in (options.other_roles or {}).items()}
+    others = options.other_columns
     given = [*filter(None, reserved), *(name for role, names in others.items() if role != "stratify" for name in names)]
     # A map that holds the label would give it away.
     holders = {it.root for it in table.inner.values()}

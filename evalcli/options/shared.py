@@ -188,6 +188,11 @@ class FeatureOptions(Positive, Filtered, Labelled):
     categorical: tuple[str, ...] = column("Columns whose numbers are codes, not amounts.", many=True, commas=True)
     exclude: tuple[str, ...] = column("Columns that are not inputs.", many=True, commas=True)
 
+    @property
+    def other_columns(self) -> dict[str, list[str]]:
+        """The names in `other_roles`, by role."""
+        return {role: [it] if isinstance(it, str) else list(it) for role, it in (self.other_roles or {}).items()}
+
 
 class Scheme(Timed, Seeded):
     kfold: int | None = scheme_option("Test each row once, in one of K folds.", whole(2), "K", rivals="scheme")
